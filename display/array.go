@@ -4,7 +4,7 @@ import (
 	"github.com/tfrepl/tfrepl/display/internal/stats"
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/tfbind"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/lend"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -43,7 +43,7 @@ func (a array) String() string { return record.Header(a.dtype, a.shape) }
 
 // read lends the elements to use, which must not keep them.
 func (a array) read(use func(record.Elements)) {
-	hook.LendBytes(a.tensor, func(data []byte) {
+	lend.Bytes(a.tensor, func(data []byte) {
 		if a.tensor.DType() == tf.String {
 			use(record.Strings(a.tensor.Size(), func(i int) string {
 				return tfbind.Strings(data[i*tfbind.StringSize:][:tfbind.StringSize])[0]

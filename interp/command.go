@@ -6,7 +6,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // A command is what a line that starts with %, ! or ? does.
@@ -98,7 +98,7 @@ func (e *execution) commandRunner(lines []source.Command) func(int, ...func(int)
 			stops[index]()
 			delete(stops, index)
 		}
-		if err != nil && hook.Context().Err() == nil { // after an interrupt, that is the cell's error
+		if err != nil && caller.Context().Err() == nil { // after an interrupt, that is the cell's error
 			machine.Reject(err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/check"
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
 func reset(e *execution, args string) error {
@@ -22,6 +23,7 @@ func reset(e *execution, args string) error {
 	}
 	if len(names) == 0 {
 		e.scope = check.NewScope()
+		notice.Forget()
 	}
 	runtime.GC() // which frees the tensors
 	return nil

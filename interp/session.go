@@ -10,12 +10,14 @@ import (
 	"sync"
 
 	"github.com/tfrepl/tfrepl/display"
+	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
 // A session is the engine's evaluator: the names that cells have declared.
@@ -41,6 +43,7 @@ func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Outp
 		return &engine.Error{Name: engine.Unavailable, Message: err.Error()}
 	}
 	sink.Set(outputSink{out})
+	notice.SetPrinter(outputSink{out}.notice)
 	return (&execution{session: s, Cell: cell, ctx: ctx, out: out}).all()
 }
 
@@ -148,6 +151,15 @@ type outputSink struct{ engine.Output }
 func (s outputSink) Display(c sink.Content)  { s.Output.Display(engine.Content(c)) }
 func (s outputSink) Update(c sink.Content)   { s.Output.Update(engine.Content(c)) }
 func (s outputSink) Frontend() sink.Frontend { return sink.Frontend(s.Output.Frontend()) }
+
+// notice shows a notice so that neither a replay nor a pipe takes it for a result.
+func (s outputSink) notice(text string) {
+	if !s.Frontend().Notebook {
+		notice.ToStderr(text)
+		return
+	}
+	s.Display(sink.Content{Data: map[string]any{"text/plain": text}, Metadata: record.NotCompared()})
+}
 
 func (s *session) Complete(code string, cursor int) engine.Completion {
 	return s.assistant().Complete(code, cursor)

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // guardedShell runs $1 in a process group that is killed if descriptor 3 closes
@@ -26,7 +26,7 @@ func runShell(_ *execution, line string) error {
 	defer theirs.Close()
 	defer guard.Close()
 
-	interrupt := hook.Context()
+	interrupt := caller.Context()
 	shell := exec.CommandContext(interrupt, "/bin/sh", "-c", guardedShell, "sh", line)
 	shell.Stdout, shell.Stderr, shell.ExtraFiles = os.Stdout, os.Stderr, []*os.File{theirs}
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

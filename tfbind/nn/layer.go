@@ -6,7 +6,7 @@
 // loss or optimizer that is misused panics with a [*tf.Error], as an op does.
 // [Trainer.Fit] and whatever touches files return an error instead.
 //
-// Of tfrepl's packages it may import display, tfio, tf and hook.
+// Of tfrepl's packages it may import display, tfio, tf and those under hook.
 package nn
 
 import (

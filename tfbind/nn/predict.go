@@ -3,7 +3,7 @@ package nn
 import (
 	"slices"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -29,7 +29,7 @@ func Predict(model Layer, x any) *tf.Tensor {
 	}
 	parts := []*tf.Tensor{first}
 	for from := predictRows; from < rows(all); from += predictRows {
-		if err := hook.Context().Err(); err != nil {
+		if err := caller.Context().Err(); err != nil {
 			panic(misuse("Predict", "interrupted"))
 		}
 		parts = append(parts, model.Forward(rowRange(all, from, from+predictRows).Cast(dtype), false))

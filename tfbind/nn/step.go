@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -38,7 +38,7 @@ func (s *stepper) evaluate(data Dataset) (map[string]float64, error) {
 
 // pass takes a step on each batch, calls after, and returns the means.
 func (s *stepper) pass(data Dataset, training bool, after func(loss float64, so *means) error) (map[string]float64, error) {
-	interrupt := hook.Context()
+	interrupt := caller.Context()
 	m := &means{names: s.names, sums: make([]float64, len(s.names))}
 	var failed error
 	err := data.Each(func(x, y *tf.Tensor) bool {

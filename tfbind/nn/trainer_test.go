@@ -12,7 +12,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/nn"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -229,8 +229,8 @@ func TestStoppingEarly(t *testing.T) {
 
 func TestInterruptKeepsWeightsAndHistory(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
-	hook.SetContext(func() context.Context { return ctx })
-	defer hook.SetContext(context.Background)
+	caller.SetContext(func() context.Context { return ctx })
+	defer caller.SetContext(context.Background)
 	trainer, data, k := overshooting()
 	trainer.OnEpoch = func(r nn.Report) error {
 		if r.Epoch == 2 {

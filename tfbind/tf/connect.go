@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // connected is the cluster that this process has joined, or nil.
@@ -67,14 +67,14 @@ func (c Cluster) Connect() (err error) {
 // awaitTasks waits until all tasks answer, since TensorFlow would wait for ever and
 // not say for which. It returns this end's host.
 func (c Cluster) awaitTasks() (localHost string, err error) {
-	ctx, cancel := context.WithTimeout(hook.Context(), c.Timeout)
+	ctx, cancel := context.WithTimeout(caller.Context(), c.Timeout)
 	defer cancel()
 	for _, t := range c.tasks() {
 		host, err := t.probe(ctx)
 		for cause := err; err != nil; host, err = t.probe(ctx) {
 			select {
 			case <-ctx.Done():
-				return "", fmt.Errorf("%s is unreachable: %w", t, cmp.Or(hook.Context().Err(), cause))
+				return "", fmt.Errorf("%s is unreachable: %w", t, cmp.Or(caller.Context().Err(), cause))
 			case <-time.After(100 * time.Millisecond):
 			}
 		}

@@ -3,7 +3,7 @@ package tf
 import (
 	"slices"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // Cond runs then if the bool scalar pred is true, and otherwise the other, and
@@ -113,7 +113,7 @@ func While(cond, body any, initial ...any) []*Tensor {
 	}
 	mustBeUsable("While", state...)
 	state = valuesOf(state)
-	s, interrupt := currentScope(), hook.Context()
+	s, interrupt := currentScope(), caller.Context()
 	for interrupt.Err() == nil {
 		if s.trace = s.graphFor("While", state); s.trace != nil {
 			return l.trace(s, state)

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
 )
 
@@ -63,7 +63,7 @@ func changeDevices(change func() error) error {
 	defer deviceChange.Unlock()
 	err := change()
 	knownDevices.Store(listDevices())
-	hook.DropTraces() // each was set up for the devices of its time
+	traces.Drop() // each was set up for the devices of its time
 	return err
 }
 

@@ -23,7 +23,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/tfbind"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // fixedOp is an op with constant attributes, which is looked up only once.
@@ -130,7 +130,7 @@ func (k *kernel) execute(device string, inputs, outputs []*Tensor) []*Tensor {
 func executeInterruptibly(ctx tfbind.Context, op *tfbind.Op, in []tfbind.Handle, out []tfbind.Result) error {
 	cancellation := tfbind.NewCancellation()
 	defer cancellation.Delete()
-	interrupt := hook.Context()
+	interrupt := caller.Context()
 	defer whenDone(interrupt, cancellation.Cancel)()
 	err := ctx.Execute(op, false, in, out, cancellation)
 	if err != nil && interrupt.Err() != nil {

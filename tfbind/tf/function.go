@@ -6,7 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
+	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
 
 // Func is a Go function that runs as one TensorFlow function. See [Function].
@@ -137,7 +138,7 @@ func (v *variant) serves(device string, flat []any) bool {
 
 // current returns the variants that are not stale.
 func (f *Func) current() []*variant {
-	if list := f.variants.Load(); list != nil && (*list)[0].epoch == hook.TraceEpoch() {
+	if list := f.variants.Load(); list != nil && (*list)[0].epoch == traces.Epoch() {
 		return *list
 	}
 	return nil
@@ -164,7 +165,7 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 	if v := f.find(device, flat); v != nil {
 		return v
 	}
-	v := &variant{epoch: hook.TraceEpoch(), device: device}
+	v := &variant{epoch: traces.Epoch(), device: device}
 	known := f.current()
 	v.graph = f.trace(device, func(g *Graph) []any {
 		v.args = slices.Clone(flat)
@@ -182,11 +183,11 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 
 // lock lets one goroutine at a time trace f, since f may make state at first.
 func (f *Func) lock() (unlock func()) {
-	if f.tracer.Load() == hook.Goroutine() {
+	if f.tracer.Load() == goid.Current() {
 		panic(errorf("Function", nil, "the function calls itself eagerly while it is being traced"))
 	}
 	f.tracing.Lock()
-	f.tracer.Store(hook.Goroutine())
+	f.tracer.Store(goid.Current())
 	return func() {
 		f.tracer.Store(0)
 		f.tracing.Unlock()

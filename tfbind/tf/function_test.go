@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
+	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -26,8 +27,8 @@ func inEveryMode(t *testing.T, want string, fn func(x *tf.Tensor) []*tf.Tensor, 
 func interruptSoon(t *testing.T) (resume func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, cancel)
-	hook.SetContext(func() context.Context { return ctx })
-	return func() { hook.SetContext(context.Background) }
+	caller.SetContext(func() context.Context { return ctx })
+	return func() { caller.SetContext(context.Background) }
 }
 
 func wantCancelled(t *testing.T, err error) {
@@ -38,8 +39,8 @@ func wantCancelled(t *testing.T, err error) {
 }
 
 func TestFunctionTracesOnceForEachKindOfCall(t *testing.T) {
-	traces := 0
-	f := tf.Function(func(x *tf.Tensor, scale float32) *tf.Tensor { traces++; return raw("Mul", x, scale) })
+	traced := 0
+	f := tf.Function(func(x *tf.Tensor, scale float32) *tf.Tensor { traced++; return raw("Mul", x, scale) })
 	v, w := tf.Variable(1.0), tf.Variable(5.0)
 	for _, c := range []struct {
 		x, scale any
@@ -50,11 +51,11 @@ func TestFunctionTracesOnceForEachKindOfCall(t *testing.T) {
 		{[]float64{1}, 2, "[2]", 3}, {[]float32{1}, 3, "[3]", 4}, {v, 2, "2", 5}, {w, 2, "10", 6}, {v, 2, "2", 6}, {3.0, 2, "6", 7},
 	} {
 		wantPrinted(t, f.Call(c.x, c.scale).Value(), c.want)
-		wantPrinted(t, traces, strconv.Itoa(c.traces))
+		wantPrinted(t, traced, strconv.Itoa(c.traces))
 	}
-	hook.DropTraces()
+	traces.Drop()
 	f.Call(v, 2)
-	wantPrinted(t, []int{traces, len(f.Graphs())}, "[8 1]")
+	wantPrinted(t, []int{traced, len(f.Graphs())}, "[8 1]")
 }
 
 func TestFunctionTakesAndReturnsListsAndNils(t *testing.T) {
@@ -198,7 +199,7 @@ func TestATraceServesAsAFunctionAttribute(t *testing.T) {
 
 func TestGradientsPassThroughCallsAndConds(t *testing.T) {
 	w, offset := tf.Variable(2.0), tf.Const(1.0)
-	traces := 0
+	traced := 0
 	bent := func(x *tf.Tensor) *tf.Tensor {
 		traces++
 		return tf.Cond(x.Greater(0), func() *tf.Tensor { return x.Mul(x).Mul(x).Mul(w) }, func() *tf.Tensor { return x.Mul(offset) })

@@ -1,7 +1,7 @@
 package tf
 
-import "github.com/tfrepl/tfrepl/tfbind/hook"
+import "github.com/tfrepl/tfrepl/tfbind/hook/lend"
 
 func init() {
-	hook.LendBytes = func(tensor any, use func([]byte)) { tensor.(*Tensor).lend("Show", use) }
+	lend.Bytes = func(tensor any, use func([]byte)) { tensor.(*Tensor).lend("Show", use) }
 }

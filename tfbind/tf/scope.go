@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
 )
 
 // scope is what a goroutine's ops take from their surroundings. A variable read
@@ -23,7 +23,7 @@ var (
 
 func currentScope() scope {
 	if scopeCount.Load() != 0 {
-		if s, ok := scopes.Load(hook.Goroutine()); ok {
+		if s, ok := scopes.Load(goid.Current()); ok {
 			return *s.(*scope)
 		}
 	}
@@ -32,7 +32,7 @@ func currentScope() scope {
 
 // run calls f with s as the goroutine's scope.
 func (s scope) run(f func()) {
-	id := hook.Goroutine()
+	id := goid.Current()
 	scopeCount.Add(1)
 	outer, nested := scopes.Swap(id, &s)
 	defer func() {

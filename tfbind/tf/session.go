@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/tfbind"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
 )
 
@@ -195,7 +195,7 @@ func (r *request) feed(p *port, value *Tensor) {
 
 // run returns a tensor or nil for each of r's fetches.
 func (s *Session) run(ctx context.Context, r *request) []*Tensor {
-	g, interrupt := s.graph, hook.Context()
+	g, interrupt := s.graph, caller.Context()
 	if err := errors.Join(ctx.Err(), interrupt.Err()); err != nil {
 		panic(wrapError(r.op, err))
 	}

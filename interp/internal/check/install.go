@@ -11,7 +11,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/interp/lower"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
 
 // Host is what a cell calls on while it runs.
@@ -50,7 +50,7 @@ func (c *Cell) Install(host Host) (run func(), err error) {
 	}
 	c.document()
 	if len(c.methodEdits) > 0 {
-		hook.DropTraces()
+		traces.Drop()
 	}
 	c.recompileDependents(changed, host.Warn)
 	c.watchConstants(declared)

@@ -16,7 +16,7 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/lower"
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
 
 // A Scope is the names of a session.
@@ -79,7 +79,7 @@ func (b *Binding) Value() reflect.Value {
 
 func (s *Scope) bind(name string, b *Binding) {
 	if old := s.names[name]; old != nil && !old.isResult && !isImport(b.Object) {
-		hook.DropTraces()
+		traces.Drop()
 	}
 	s.names[name] = b
 }

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
 )
 
 // A goroutine is the state of one that is running interpreted code.
@@ -36,7 +36,7 @@ func cacheEntry(id uintptr) *atomic.Pointer[goroutine] { return &recent[id/64%ui
 
 // lookup returns the calling goroutine, or nil if it is in no interpreted call.
 func lookup() *goroutine {
-	id := hook.Goroutine()
+	id := goid.Current()
 	if g := cacheEntry(id).Load(); g != nil && g.id == id {
 		return g
 	}
@@ -60,7 +60,7 @@ func self() *goroutine {
 // supervise runs body as the outermost call of the calling goroutine, and tells
 // ended how that went, even if it went by runtime.Goexit.
 func supervise(run *Run, isCell bool, body func(), ended func(*Failure)) {
-	g := &goroutine{id: hook.Goroutine(), top: new(frame), run: run, isCell: isCell}
+	g := &goroutine{id: goid.Current(), top: new(frame), run: run, isCell: isCell}
 	root := g.top
 	goroutines.Store(g.id, g)
 	defer func() {

@@ -69,7 +69,7 @@ func override(name string) any {
 	case "errors.As":
 		return errorsAs
 	case "runtime.Caller":
-		return caller
+		return runtimeCaller
 	case "runtime.SetFinalizer":
 		return setFinalizer
 	}
@@ -206,7 +206,7 @@ func reflectOnInterface(name string, fn reflect.Value, args []reflect.Value) []r
 	panic("tfrepl: reflect cannot list the methods of an interface type declared in a cell")
 }
 
-func caller(skip int) (pc uintptr, file string, line int, ok bool) {
+func runtimeCaller(skip int) (pc uintptr, file string, line int, ok bool) {
 	if stack := self().stack(); skip >= 0 && skip < len(stack) {
 		return 0, stack[skip].File, stack[skip].Line, true
 	}

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tfrepl/tfrepl/tfbind/hook"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // A Run is the execution of one cell.
@@ -35,7 +35,7 @@ type Run struct {
 }
 
 var connectHook = sync.OnceFunc(func() {
-	hook.SetContext(func() context.Context {
+	caller.SetContext(func() context.Context {
 		if g := lookup(); g != nil && g.isCell {
 			return g.run.ctx
 		}

@@ -1,19 +1,19 @@
-package hook
+package goid
 
 import (
 	"runtime"
 	"testing"
 )
 
-func TestGoroutineIsStableAndDistinct(t *testing.T) {
-	mine := Goroutine()
+func TestIdentityIsStableAndDistinct(t *testing.T) {
+	mine := Current()
 	other := make(chan uintptr)
-	go func() { other <- Goroutine() }()
+	go func() { other <- Current() }()
 	if <-other == mine {
 		t.Error("two live goroutines share an identity")
 	}
 	runtime.GC()
-	if Goroutine() != mine {
+	if Current() != mine {
 		t.Error("the identity changed")
 	}
 }
