@@ -5,6 +5,7 @@ import (
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/hook/lend"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -39,7 +40,7 @@ func realArray(view string, v any) array {
 	return a
 }
 
-func (a array) String() string { return record.Header(a.dtype, a.shape) }
+func (a array) String() string { return a.dtype + shapes.Text(a.shape) }
 
 // read lends the elements to use, which must not keep them.
 func (a array) read(use func(record.Elements)) {

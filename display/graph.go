@@ -2,11 +2,11 @@ package display
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/display/internal/diagram"
 	"github.com/tfrepl/tfrepl/display/sink"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -28,7 +28,7 @@ func renderGraph(title string, g *tf.Graph, to sink.Frontend) Bundle {
 	for _, n := range g.Nodes() {
 		node := diagram.Node{Name: n.Name, Op: n.Op, Inputs: n.Inputs}
 		for _, t := range n.Outputs {
-			node.Results = append(node.Results, partialHeader(t.DType(), t.Shape()))
+			node.Results = append(node.Results, shapes.Describe(t.DType().String(), t.Shape()))
 		}
 		nodes = append(nodes, node)
 	}
@@ -41,18 +41,4 @@ func renderGraph(title string, g *tf.Graph, to sink.Frontend) Bundle {
 		panic(err)
 	}
 	return drawingBundle(text, svg, size.X, size.Y)
-}
-
-// partialHeader writes a dtype and a shape of which parts may be unknown.
-func partialHeader(dtype tf.DType, shape []int) string {
-	if shape == nil {
-		return dtype.String() + "[...]"
-	}
-	sizes := make([]string, len(shape))
-	for i, n := range shape {
-		if sizes[i] = "?"; n >= 0 {
-			sizes[i] = strconv.Itoa(n)
-		}
-	}
-	return dtype.String() + "[" + strings.Join(sizes, ",") + "]"
 }

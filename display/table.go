@@ -4,6 +4,7 @@ import (
 	"github.com/tfrepl/tfrepl/display/internal/table"
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -26,7 +27,7 @@ func Table(values any) *TableView {
 }
 
 func header(t *tf.Tensor) string {
-	text := record.Header(t.DType().String(), t.Shape())
+	text := shapes.Describe(t.DType().String(), t.Shape())
 	if t.IsVariable() {
 		text += " variable"
 	}

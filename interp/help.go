@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/display/grid"
 	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 )
@@ -45,11 +46,11 @@ func help(e *execution, topic string) error {
 	if topic != "" {
 		return explain(e, topic)
 	}
-	text := introduction + "\n"
+	list := grid.Table{TextColumns: 3}
 	for _, c := range e.assistant().Commands {
-		text += fmt.Sprintf("  %-28s%s\n", c.Usage, c.Summary)
+		list.Rows = append(list.Rows, []string{"", c.Usage, c.Summary})
 	}
-	return say(text, nil)
+	return say(introduction+"\n"+list.Text(), nil)
 }
 
 func explain(e *execution, topic string) error {

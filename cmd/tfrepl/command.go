@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/tfrepl/tfrepl/display/grid"
 )
 
 // Exit statuses.
@@ -157,9 +159,9 @@ func (c command) manual(flags *flag.FlagSet) string {
 }
 
 func commandList() string {
-	text := "\nCommands:\n"
+	list := grid.Table{TextColumns: 3}
 	for _, name := range slices.Sorted(maps.Keys(commands))[1:] {
-		text += fmt.Sprintf("  %-8s %s\n", name, commands[name].summary)
+		list.Rows = append(list.Rows, []string{"", name, commands[name].summary})
 	}
-	return text + "\nRun 'tfrepl COMMAND --help' for a command's flags.\n"
+	return "\nCommands:\n" + list.Text() + "\n\nRun 'tfrepl COMMAND --help' for a command's flags.\n"
 }

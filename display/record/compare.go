@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 )
 
 // Tolerance lets a value differ from the recorded one by Abs + Rel·|recorded|,
@@ -41,7 +43,7 @@ func damaged(err error) error { return fmt.Errorf("damaged tensor record: %w", e
 func (t Tensor) describe() string {
 	switch {
 	case t.DType != "":
-		return Header(t.DType, t.Shape)
+		return t.DType + shapes.Text(t.Shape)
 	case t.Text != "":
 		return t.Text
 	}
@@ -96,7 +98,7 @@ func compareBlocks(want, got Tensor, size int, l layout, tol Tolerance) error {
 		if how := a.difference(b, n, l, tol); how != "" {
 			if differing++; differing == 1 {
 				first = fmt.Sprintf("from %s to %s, %s",
-					Index(Unravel(start, want.Shape)), Index(Unravel(start+n-1, want.Shape)), how)
+					shapes.Text(Unravel(start, want.Shape)), shapes.Text(Unravel(start+n-1, want.Shape)), how)
 			}
 		}
 	}
@@ -127,7 +129,7 @@ func compareValues(want, got Tensor, size int, l layout, tol Tolerance) error {
 			return fmt.Errorf("%s: got %.200s, recorded %.200s", want.describe(), gots[i], wants[i])
 		}
 		if differing++; differing <= maxListed {
-			listed = append(listed, fmt.Sprintf("at %s got %.200s, recorded %.200s", Index(Unravel(i, want.Shape)), gots[i], wants[i]))
+			listed = append(listed, fmt.Sprintf("at %s got %.200s, recorded %.200s", shapes.Text(Unravel(i, want.Shape)), gots[i], wants[i]))
 		}
 	}
 	if differing == 0 {

@@ -1,6 +1,6 @@
 // Package record defines what a notebook stores about a shown tensor, and
-// compares two such records within a tolerance. It imports only the standard
-// library, so that a replay needs no TensorFlow to compare outputs.
+// compares two such records within a tolerance. Of ours it imports only
+// tfbind/shapes, so that a replay needs no TensorFlow to compare outputs.
 //
 // The Go names serve tfrepl's own packages and are not part of the stable API.
 // The stored form is stable: notebooks keep it under the MIME type [MIME].
@@ -48,8 +48,9 @@ package record
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
+
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 )
 
 // MIME is the key of a [Tensor] in a MIME bundle.
@@ -93,18 +94,6 @@ func (t Tensor) Named(name string) Tensor {
 	return t
 }
 
-// Header gives a dtype and shape as a tensor's text form does: float32[2,3].
-func Header(dtype string, shape []int) string { return dtype + Index(shape) }
-
-// Index writes a shape or an element's index as [2,3].
-func Index(index []int) string {
-	texts := make([]string, len(index))
-	for i, n := range index {
-		texts[i] = strconv.Itoa(n)
-	}
-	return "[" + strings.Join(texts, ",") + "]"
-}
-
 // Unravel gives the index of the element at a row-major offset.
 func Unravel(offset int, shape []int) []int {
 	index := make([]int, len(shape))
@@ -120,12 +109,16 @@ func (t Tensor) size() (int, error) {
 	size := 1
 	for _, n := range t.Shape {
 		if n < 0 || n > 0 && size > math.MaxInt/4/n {
-			return 0, fmt.Errorf("impossible shape %s", Index(t.Shape))
+			return 0, fmt.Errorf("impossible shape %s", shapes.Text(t.Shape))
 		}
 		size *= n
 	}
 	return size, nil
 }
+
+// NoMath is the attribute that keeps Jupyter from typesetting $...$ inside an
+// element. A replay overlooks it, since older recordings lack it.
+const NoMath = ` class="tex2jax_ignore mathjax_ignore"`
 
 // NotCompared returns the output metadata that marks a timing or progress.
 func NotCompared() map[string]any {

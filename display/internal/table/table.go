@@ -14,6 +14,7 @@ import (
 	"github.com/tfrepl/tfrepl/display/internal/plain"
 	"github.com/tfrepl/tfrepl/display/internal/stats"
 	"github.com/tfrepl/tfrepl/display/record"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 )
 
 // Options are a user's choices. The zero value gives the defaults.
@@ -123,7 +124,7 @@ func name(names []string, i int) string {
 
 // sliceLabel names a matrix of a higher rank as Tensor.Slice would: [1, 0, :, :].
 func (t *Table) sliceLabel(slice int) string {
-	index := record.Index(record.Unravel(slice, t.shape[:len(t.shape)-2]))
+	index := shapes.Text(record.Unravel(slice, t.shape[:len(t.shape)-2]))
 	return strings.ReplaceAll(strings.TrimSuffix(index, "]"), ",", ", ") + ", :, :]"
 }
 
@@ -185,7 +186,7 @@ func (t *Table) Warnings() (parts []string) {
 			where = ", first at "
 		}
 		parts = append(parts, fmt.Sprint(plain.Count(tally.Count, ""), " ", [...]string{"NaN", "+Inf", "-Inf"}[i],
-			where, record.Index(record.Unravel(tally.First, t.shape))))
+			where, shapes.Text(record.Unravel(tally.First, t.shape))))
 	}
 	return parts
 }

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/display/grid"
 	"github.com/tfrepl/tfrepl/display/internal/plain"
 	"github.com/tfrepl/tfrepl/display/record"
 )
-
-const gutter = 2
 
 // Text lays the table out in lines of at most width columns, or in as many as a
 // user's MaxColumns needs.
@@ -41,8 +40,8 @@ func (t *Table) Text(width int, color bool) string {
 	return strings.Join(lines, "\n")
 }
 
-// A grid is a layout with the widths of its columns.
-type grid struct {
+// A sheet is a layout with the widths of its columns.
+type sheet struct {
 	*Table
 	layout
 	margin int   // for the rows' names
@@ -50,17 +49,17 @@ type grid struct {
 	color  bool
 }
 
-// fit returns the grid that shows the most within width.
-func (t *Table) fit(width int) grid {
+// fit returns the sheet that shows the most within width.
+func (t *Table) fit(width int) sheet {
 	g := t.widest(width)
 	const mostBands = 5
-	if len(t.shape) > 1 || !g.isCut() || t.MaxColumns > 0 || g.width > mostBands*width/(gutter+1) {
+	if len(t.shape) > 1 || !g.isCut() || t.MaxColumns > 0 || g.width > mostBands*width/(grid.Gutter+1) {
 		return g
 	}
 	// A vector goes on over a few lines rather than lose its middle.
-	whole := t.grid(g.width)
+	whole := t.sheet(g.width)
 	cell := slices.Max(whole.widths)
-	bands := (g.width-1)/max(width/(gutter+cell), 1) + 1
+	bands := (g.width-1)/max(width/(grid.Gutter+cell), 1) + 1
 	if bands > mostBands {
 		return g
 	}
@@ -68,14 +67,14 @@ func (t *Table) fit(width int) grid {
 	return whole
 }
 
-// widest returns the grid with the most columns that fit side by side in width.
-func (t *Table) widest(width int) grid {
-	columns := min(t.shape[len(t.shape)-1], cmp.Or(t.MaxColumns, max(width/(gutter+1), 1)))
+// widest returns the sheet with the most columns that fit side by side in width.
+func (t *Table) widest(width int) sheet {
+	columns := min(t.shape[len(t.shape)-1], cmp.Or(t.MaxColumns, max(width/(grid.Gutter+1), 1)))
 	for ; ; columns-- {
-		g := t.grid(columns)
+		g := t.sheet(columns)
 		total := g.margin
 		for _, w := range g.widths {
-			total += gutter + w
+			total += grid.Gutter + w
 		}
 		if total <= width || columns == 1 || t.MaxColumns > 0 {
 			return g
@@ -86,8 +85,8 @@ func (t *Table) widest(width int) grid {
 	}
 }
 
-func (t *Table) grid(maxColumns int) grid {
-	g := grid{Table: t, layout: t.layout(maxColumns)}
+func (t *Table) sheet(maxColumns int) sheet {
+	g := sheet{Table: t, layout: t.layout(maxColumns)}
 	g.widths = make([]int, len(g.columns))
 	for place, column := range g.columns {
 		g.widths[place] = plain.Width(g.label(t.ColumnNames, column, "…"))
@@ -103,14 +102,14 @@ func (t *Table) grid(maxColumns int) grid {
 	return g
 }
 
-func (g grid) label(names []string, i int, ifGap string) string {
+func (g sheet) label(names []string, i int, ifGap string) string {
 	if i == gap {
 		return ifGap
 	}
 	return name(names, i)
 }
 
-func (g grid) matrix(slice int) []string {
+func (g sheet) matrix(slice int) []string {
 	lines := []string{g.line("", func(column int) (string, plain.Style) {
 		return g.label(g.ColumnNames, column, "…"), plain.Faint
 	})}
@@ -136,25 +135,15 @@ func (g grid) matrix(slice int) []string {
 	return lines
 }
 
-func (g grid) line(label string, cell func(column int) (string, plain.Style)) string {
-	var b strings.Builder
-	padding := plain.Spaces(g.margin - plain.Width(label))
-	if label = plain.Faint.If(g.color, label); g.RowNames != nil {
-		b.WriteString(label + padding)
-	} else {
-		b.WriteString(padding + label)
-	}
+func (g sheet) line(label string, cell func(column int) (string, plain.Style)) string {
+	columns := []grid.Column{{Width: g.margin, Left: g.RowNames != nil}}
+	cells := []grid.Cell{{Text: label, Style: plain.Faint}}
 	for place, column := range g.columns {
 		text, style := cell(column)
-		padding := plain.Spaces(g.widths[place] - plain.Width(text))
-		b.WriteString(plain.Spaces(gutter))
-		if text = style.If(g.color, text); g.elements.Kind() == record.String {
-			b.WriteString(text + padding)
-		} else {
-			b.WriteString(padding + text)
-		}
+		columns = append(columns, grid.Column{Width: g.widths[place], Left: g.elements.Kind() == record.String})
+		cells = append(cells, grid.Cell{Text: text, Style: style})
 	}
-	return strings.TrimRight(b.String(), " ")
+	return grid.Line(columns, cells, g.color)
 }
 
 // wrap joins parts into as few lines as fit.

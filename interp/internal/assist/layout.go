@@ -3,43 +3,12 @@ package assist
 import (
 	"strings"
 
-	"github.com/rivo/uniseg"
+	"github.com/tfrepl/tfrepl/display/grid"
 )
 
-// tabulate aligns rows in columns, and cuts the lines to width. A very long entry
-// pushes its own line out, and not its whole column.
+// tabulate aligns rows in columns, and cuts the lines to width.
 func tabulate(rows [][]string, width int) string {
-	const widestColumn = 36
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, entry := range row {
-			if w := uniseg.StringWidth(entry); w <= widestColumn {
-				widths[i] = max(widths[i], w)
-			}
-		}
-	}
-	var text strings.Builder
-	for _, row := range rows {
-		line := ""
-		for i, entry := range row {
-			line += entry + strings.Repeat(" ", max(widths[i]-uniseg.StringWidth(entry), 0)+2)
-		}
-		text.WriteString(cut(strings.TrimRight(line, " "), width) + "\n")
-	}
-	return text.String()
-}
-
-func cut(line string, width int) string {
-	if uniseg.StringWidth(line) <= width {
-		return line
-	}
-	kept, used := "", 1
-	for clusters := uniseg.NewGraphemes(line); clusters.Next(); kept += clusters.Str() {
-		if used += clusters.Width(); used > width {
-			break
-		}
-	}
-	return kept + "…"
+	return grid.Table{Rows: rows, TextColumns: len(rows[0]), MaxColumn: 36, MaxLine: width}.Text() + "\n"
 }
 
 // flow fills lines with words.

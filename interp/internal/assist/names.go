@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/display/grid"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -91,7 +92,7 @@ func summarize(v reflect.Value) string {
 	case kind == reflect.Interface:
 		return strings.TrimSuffix(strings.ReplaceAll(v.Elem().Type().String(), "main.", "")+": "+summarize(v.Elem()), ": ")
 	case kind == reflect.String:
-		return cut(fmt.Sprintf("%.200q", v.String()), 60)
+		return grid.Cut(fmt.Sprintf("%.200q", v.String()), 60)
 	case kind <= reflect.Complex128:
 		if v.Type().PkgPath() == "time" || v.Type().PkgPath() == tfPath {
 			return fmt.Sprint(v) // a Duration or a DType, by its String method

@@ -11,6 +11,8 @@ import (
 	_ "image/png"  // for image.Decode
 	"regexp"
 	"strings"
+
+	"github.com/tfrepl/tfrepl/display/record"
 )
 
 // maxPixels bounds what a small file can make the decoder allocate.
@@ -75,6 +77,7 @@ var embeddedImage = regexp.MustCompile(`data:image/(?:png|jpeg|gif);base64,([A-Z
 // markup compares HTML or SVG as text, and the pictures embedded in it by their pixels.
 func (r Rules) markup(recorded, got string) string {
 	tagALine := func(text string) string {
+		text = strings.ReplaceAll(text, record.NoMath, "")
 		return strings.ReplaceAll(embeddedImage.ReplaceAllString(text, "data:image"), "><", ">\n<")
 	}
 	if difference := r.text(tagALine(recorded), tagALine(got)); difference != "" {
