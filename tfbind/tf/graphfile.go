@@ -12,8 +12,8 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
 	"github.com/tfrepl/tfrepl/tfbind/opdef"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 // Fields of graph.proto, node_def.proto and function.proto.

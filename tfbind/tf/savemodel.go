@@ -11,7 +11,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 // SaveOption is an option of [SaveModel]: an [Input], [Outputs] or a [Signature].

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 	"github.com/tfrepl/tfrepl/tfbind/tfio/internal/sstable"
 )

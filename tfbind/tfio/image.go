@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 

@@ -71,4 +71,7 @@ func TestKilledSaveLeavesALoadableFile(t *testing.T) {
 	if files := must(filepath.Glob(prefix + "*")); len(files) != 2 {
 		t.Errorf("the next save left %v", files)
 	}
+	if hidden := must(filepath.Glob(filepath.Join(dir, ".*"))); len(hidden) != 0 {
+		t.Errorf("the killed save's %v stayed", hidden)
+	}
 }

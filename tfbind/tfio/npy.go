@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 

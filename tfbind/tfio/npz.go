@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 

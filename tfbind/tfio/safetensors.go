@@ -10,7 +10,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tfrepl/tfrepl/tfbind/internal/replace"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 

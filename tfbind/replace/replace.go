@@ -1,5 +1,9 @@
 // Package replace gives a file or folder new contents in one step, so that a save
-// that fails or is killed leaves the earlier ones. It imports nothing of tfrepl's.
+// that fails or is killed leaves the earlier ones. What a killed save had written is
+// removed by the next save in that folder.
+//
+// It serves tfrepl's own packages, is not part of the stable API, and imports
+// nothing of tfrepl's.
 package replace
 
 import (
@@ -11,28 +15,35 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
-// File gives path the contents that write produces.
+// File gives path the contents that write produces. A link stays, and so do the
+// file's permissions.
 func File(path string, write func(io.Writer) error) error {
 	path = behindLinks(path)
-	dir := filepath.Dir(path)
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir),
-		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	s, err := newStage(filepath.Dir(path))
 	if err != nil {
-		return inFolder(dir, err)
+		return err
 	}
-	defer func() { _ = f.Cleanup() }()
+	defer s.remove()
+	f, err := os.Create(s.fresh())
+	if err != nil {
+		return inFolder(filepath.Dir(path), err)
+	}
+	defer func() { _ = f.Close() }()
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
+		if err := f.Chmod(old.Mode().Perm()); err != nil {
+			return err
+		}
+	}
 	w := bufio.NewWriterSize(f, 1<<16)
 	if err := write(w); err != nil {
 		return err
 	}
-	if err := w.Flush(); err != nil {
-		return err
+	if err := errors.Join(w.Flush(), f.Sync(), f.Close()); err != nil {
+		return inFolder(filepath.Dir(path), err)
 	}
-	return f.CloseAtomicallyReplace()
+	return errors.Unwrap(os.Rename(s.fresh(), path)) // without the temporary name
 }
 
 // Folder has fill write into a new folder, which then takes path's place. All that
@@ -43,11 +54,18 @@ func Folder(path string, fill func(dir string) error) error {
 		return err
 	}
 	parent := filepath.Dir(path)
-	fresh := filepath.Join(parent, ".saving-"+rand.Text())
-	if err := os.MkdirAll(fresh, 0o777); err != nil {
+	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return inFolder(parent, err)
 	}
-	defer func() { _ = os.RemoveAll(fresh) }()
+	s, err := newStage(parent)
+	if err != nil {
+		return err
+	}
+	defer s.remove()
+	fresh := s.fresh()
+	if err := os.Mkdir(fresh, 0o777); err != nil {
+		return inFolder(parent, err)
+	}
 	if err := fill(fresh); err != nil {
 		return err
 	}
@@ -64,7 +82,8 @@ func Folder(path string, fill func(dir string) error) error {
 	if exchange(fresh, path) == nil {
 		return nil
 	}
-	// Network file systems cannot exchange. A kill here leaves the old under this name.
+	// Network file systems cannot exchange. A kill between the next two renames
+	// leaves the only copy of the old contents under this name, so no save removes it.
 	aside := path + ".earlier-" + rand.Text()
 	if err := os.Rename(path, aside); err != nil {
 		return err
@@ -72,7 +91,7 @@ func Folder(path string, fill func(dir string) error) error {
 	if err := os.Rename(fresh, path); err != nil {
 		return errors.Join(err, os.Rename(aside, path))
 	}
-	return os.RemoveAll(aside)
+	return os.Rename(aside, fresh)
 }
 
 // flush puts the files under dir on the disk, before a rename makes them count.
