@@ -24,6 +24,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 )
 
 // fixedOp is an op with constant attributes, which is looked up only once.
@@ -70,7 +71,11 @@ func (s scope) dispatch(k *kernel, inputs, outputs []*Tensor) []*Tensor {
 	var room [8]*Tensor
 	inputs = append(room[:0], inputs...)
 	for i, t := range inputs {
-		if t.resource != nil && !k.handles[i] {
+		switch {
+		case t.resource == nil:
+		case k.handles[i]:
+			watch.Variables.Send(t)
+		default:
 			inputs[i] = t.readInto(g)
 		}
 	}

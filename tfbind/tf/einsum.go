@@ -13,10 +13,14 @@ var einsumTerm = lazyRegexp(`^[a-zA-Z]*(\.\.\.)?[a-zA-Z]*$`)
 func Einsum(equation string, tensors ...*Tensor) *Tensor {
 	const op = "Einsum"
 	mustJoin(op, tensors)
-	if dtype := tensors[0].dtype; !dtype.hasProducts() {
+	if dtype := tensors[0].dtype; dtype.isHalf() || !dtype.hasProducts() {
+		summedAs := Int64
+		if dtype.isHalf() {
+			summedAs = Float32
+		}
 		wide := make([]*Tensor, len(tensors))
 		for i, t := range tensors {
-			wide[i] = t.as(Int64)
+			wide[i] = t.as(summedAs)
 		}
 		return Einsum(equation, wide...).as(dtype)
 	}

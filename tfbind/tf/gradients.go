@@ -101,13 +101,22 @@ func (tp *tape) propagate(e *entry) {
 // address, and then skip multiplying by it.
 func one(dtype DType) *Tensor { return operandAs("Gradients", 1, dtype) }
 
-// accumulate adds g to the gradient of the followed tensor t.
+// accumulate adds g, which may be nil, to the gradient of the followed tensor t.
 func (tp *tape) accumulate(t, g *Tensor) {
 	sum := &tp.gradients[tp.slots[t]]
-	if *sum != nil {
-		g = (*sum).Add(g)
+	*sum = addGradients(*sum, g)
+}
+
+func addGradients(a, b *Tensor) *Tensor {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	case a.dtype == Variant:
+		return apply("AddN", nil, a, b)
 	}
-	*sum = g
+	return a.Add(b)
 }
 
 // StopGradient returns t's value as a constant: no gradient flows back through it.

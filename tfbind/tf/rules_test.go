@@ -8,7 +8,9 @@ import (
 )
 
 // testedElsewhere are the ops whose inputs the table cannot hold.
-var testedElsewhere = []string{"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "If", "StatelessIf", "While", "StatelessWhile"}
+var testedElsewhere = []string{"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "If", "StatelessIf", "While", "StatelessWhile",
+	"TensorListPushBack", "TensorListPopBack", "TensorListFromTensor", "TensorListStack", "TensorListGather", "TensorListGetItem", "TensorListSetItem",
+	"TensorListScatterIntoExistingList", "TensorListResize"}
 
 func TestEveryRuleHasACase(t *testing.T) {
 	cases := opCases()

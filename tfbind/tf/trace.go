@@ -11,7 +11,7 @@ import (
 // trace is what a graph knows beyond its nodes when it is a function's body.
 type trace struct {
 	outer    *Graph // the graph whose tensors it may capture, or nil
-	branch   bool   // of a Cond
+	branch   bool   // of a Cond, or a part of a While; see readInto
 	exported bool   // SaveModel calls it, and passes its captures
 	xla      bool
 	number   uint32 // of the outermost trace; see noteStrays
@@ -26,6 +26,7 @@ type trace struct {
 	embedded []*Tensor // those of the user's that became constants instead
 	results  []*Tensor // of which some may be nil, or from outside
 	steps    []step
+	trail    []*Tensor // of a loop's body: what it keeps of each turn; see extendTrail
 
 	// effects holds the last stateful node on each variable, and under nil the last
 	// on any other state. Each waits for the one before, which keeps program order.

@@ -63,6 +63,7 @@ func tf_symbols() map[string]any {
 		"RandomUniformLike":     tf.RandomUniformLike,
 		"SaveModel":             tf.SaveModel,
 		"SaveOption":            (*tf.SaveOption)(nil),
+		"Scan":                  tf.Scan,
 		"Seed":                  tf.Seed,
 		"Session":               (*tf.Session)(nil),
 		"Signature":             tf.Signature,
@@ -76,6 +77,7 @@ func tf_symbols() map[string]any {
 		"Version":               tf.Version,
 		"Where":                 tf.Where,
 		"While":                 tf.While,
+		"WhileCollect":          tf.WhileCollect,
 		"Zeros":                 tf.Zeros,
 		"ZerosLike":             tf.ZerosLike,
 	}

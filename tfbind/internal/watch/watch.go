@@ -1,0 +1,47 @@
+// Package watch lets a caller hear from the functions that it calls, through
+// signatures that have no room for that: nn learns so which variables a model
+// uses, and how a metric came to its value.
+package watch
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
+)
+
+// A Channel carries values to the innermost listener on the sender's goroutine.
+// The zero Channel is ready for use.
+type Channel[T any] struct {
+	count     atomic.Int32
+	listeners sync.Map // goroutine to func(T)
+}
+
+// Listen runs f, and has hear take what it sends.
+func (c *Channel[T]) Listen(hear func(T), f func()) {
+	id := goid.Current()
+	c.count.Add(1)
+	outer, nested := c.listeners.Swap(id, hear)
+	defer func() {
+		if nested {
+			c.listeners.Store(id, outer)
+		} else {
+			c.listeners.Delete(id)
+		}
+		c.count.Add(-1)
+	}()
+	f()
+}
+
+// Send does nothing if nobody listens.
+func (c *Channel[T]) Send(value T) {
+	if c.count.Load() == 0 {
+		return
+	}
+	if hear, ok := c.listeners.Load(goid.Current()); ok {
+		hear.(func(T))(value)
+	}
+}
+
+// Variables carries each variable, a *tf.Tensor, that an op reads or changes.
+var Variables Channel[any]
