@@ -27,6 +27,9 @@ func NewContext(config []byte) (ctx Context, err error) {
 	return ctx, err
 }
 
+// ClearCaches drops the kernels that ops have made. No op may be running.
+func (ctx Context) ClearCaches() { C.TFE_ContextClearCaches(ctx.c) }
+
 // Devices returns the full names of the context's devices.
 func (ctx Context) Devices() (names []string, err error) {
 	err = check(func(s *C.TF_Status) {

@@ -14,6 +14,7 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/loader"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
 )
 
@@ -87,8 +88,8 @@ func Lookup(name string) (*Op, error) {
 		return op, nil
 	}
 	var names []string
-	for _, def := range pb.Message(tfbind.AllOps()).All(1) {
-		names = append(names, def.Text(1))
+	for _, def := range pb.Message(tfbind.AllOps()).All(field.OpListOp) {
+		names = append(names, def.Text(field.OpDefName))
 	}
 	slices.Sort(names)
 	return nil, fmt.Errorf("no op is named %q%s", name, spell.Hint(name, names))
@@ -104,7 +105,7 @@ func All() ([]*Op, error) {
 		return nil, err
 	}
 	var ops []*Op
-	for _, def := range pb.Message(tfbind.AllOps()).All(1) {
+	for _, def := range pb.Message(tfbind.AllOps()).All(field.OpListOp) {
 		ops = append(ops, parse(def))
 	}
 	slices.SortFunc(ops, func(a, b *Op) int { return strings.Compare(a.Name, b.Name) })
@@ -115,24 +116,24 @@ func All() ([]*Op, error) {
 // Reload makes [All] read the list again, after a library has added to it.
 func Reload() { listed.Store(nil) }
 
-// parse reads an OpDef; the field numbers are op_def.proto's.
+// parse reads an OpDef.
 func parse(def pb.Message) *Op {
 	op := &Op{
-		Name:        def.Text(1),
-		Inputs:      parseArgs(def.All(2)),
-		Outputs:     parseArgs(def.All(3)),
-		Summary:     def.Text(5),
-		Deprecated:  def.Get(8) != nil,
-		Deprecation: def.Get(8).Text(2),
-		Stateful:    def.Int(17) != 0,
+		Name:        def.Text(field.OpDefName),
+		Inputs:      parseArgs(def.All(field.OpDefInputArg)),
+		Outputs:     parseArgs(def.All(field.OpDefOutputArg)),
+		Summary:     def.Text(field.OpDefSummary),
+		Deprecated:  def.Get(field.OpDefDeprecation) != nil,
+		Deprecation: def.Get(field.OpDefDeprecation).Text(field.OpDeprecationExplanation),
+		Stateful:    def.Int(field.OpDefIsStateful) != 0,
 	}
-	for _, m := range def.All(4) {
-		a := Attr{Name: m.Text(1), Type: m.Text(2), HasDefault: m.Get(3) != nil}
+	for _, m := range def.All(field.OpDefAttr) {
+		a := Attr{Name: m.Text(field.AttrDefName), Type: m.Text(field.AttrDefType), HasDefault: m.Get(field.AttrDefDefaultValue) != nil}
 		if a.HasDefault {
-			a.Default = Decode(a.Type, m.Get(3))
+			a.Default = Decode(a.Type, m.Get(field.AttrDefDefaultValue))
 		}
-		a.AllowedTypes = Decode("list(type)", m.Get(7)).([]DType)
-		a.AllowedStrings = Decode("list(string)", m.Get(7)).([]string)
+		a.AllowedTypes = Decode("list(type)", m.Get(field.AttrDefAllowedValues)).([]DType)
+		a.AllowedStrings = Decode("list(string)", m.Get(field.AttrDefAllowedValues)).([]string)
 		a.Inferred = slices.ContainsFunc(op.Inputs, func(in Arg) bool {
 			return a.Name == in.TypeAttr || a.Name == in.NumberAttr || a.Name == in.TypeListAttr
 		})
@@ -143,7 +144,14 @@ func parse(def pb.Message) *Op {
 
 func parseArgs(defs []pb.Message) (args []Arg) {
 	for _, m := range defs {
-		args = append(args, Arg{m.Text(1), DType(m.Int(3)), m.Text(4), m.Text(5), m.Text(6), m.Int(16) != 0})
+		args = append(args, Arg{
+			Name:         m.Text(field.ArgDefName),
+			Type:         DType(m.Int(field.ArgDefType)),
+			TypeAttr:     m.Text(field.ArgDefTypeAttr),
+			NumberAttr:   m.Text(field.ArgDefNumberAttr),
+			TypeListAttr: m.Text(field.ArgDefTypeListAttr),
+			Ref:          m.Int(field.ArgDefIsRef) != 0,
+		})
 	}
 	return args
 }

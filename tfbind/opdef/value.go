@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 )
 
 // DType is TensorFlow's DataType, with the same numbers as tf.DType.
@@ -24,47 +25,33 @@ func (d DType) String() string {
 	return dtypeNames[d]
 }
 
-// The fields of an AttrValue, and but for lists of functions of its ListValue.
-const (
-	ListField = iota + 1
-	StringField
-	IntField
-	FloatField
-	BoolField
-	TypeField
-	ShapeField
-	TensorField
-	FuncListField
-	FuncField
-)
-
 // Decode reads a serialized AttrValue of an [Attr.Type] as a string, int,
 // float32, bool, [DType], []int (a shape; nil if its rank is unknown), []byte (a
 // TensorProto) or string (a function's name), or as a slice of these.
 func Decode(attrType string, value []byte) any {
 	m := pb.Message(value)
 	kind, list := strings.CutPrefix(strings.TrimSuffix(attrType, ")"), "list(")
-	funcField := FuncField
+	funcField := field.AttrValueFunc
 	if list {
-		m, funcField = m.Get(ListField), FuncListField
+		m, funcField = m.Get(field.AttrValueList), field.ListValueFunc
 	}
 	switch kind {
 	case "string":
-		return decode(list, m.All(StringField), func(m pb.Message) string { return string(m) })
+		return decode(list, m.All(field.AttrValueS), func(m pb.Message) string { return string(m) })
 	case "int":
-		return decode(list, m.Ints(IntField), func(v int) int { return v })
+		return decode(list, m.Ints(field.AttrValueI), func(v int) int { return v })
 	case "float":
-		return decode(list, m.Floats(FloatField), func(v float32) float32 { return v })
+		return decode(list, m.Floats(field.AttrValueF), func(v float32) float32 { return v })
 	case "bool":
-		return decode(list, m.Ints(BoolField), func(v int) bool { return v != 0 })
+		return decode(list, m.Ints(field.AttrValueB), func(v int) bool { return v != 0 })
 	case "type":
-		return decode(list, m.Ints(TypeField), func(v int) DType { return DType(v) })
+		return decode(list, m.Ints(field.AttrValueType), func(v int) DType { return DType(v) })
 	case "shape":
-		return decode(list, m.All(ShapeField), pb.Message.Shape)
+		return decode(list, m.All(field.AttrValueShape), pb.Message.Shape)
 	case "tensor":
-		return decode(list, m.All(TensorField), func(m pb.Message) []byte { return m })
+		return decode(list, m.All(field.AttrValueTensor), func(m pb.Message) []byte { return m })
 	default:
-		return decode(list, m.All(funcField), func(m pb.Message) string { return m.Text(1) })
+		return decode(list, m.All(funcField), func(m pb.Message) string { return m.Text(field.NameAttrListName) })
 	}
 }
 

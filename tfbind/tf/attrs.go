@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
 	"github.com/tfrepl/tfrepl/tfbind/opdef"
 )
@@ -68,7 +69,7 @@ func unknownAttr(def *opdef.Op, attrs Attrs) *Error {
 func appendAttrValue(m pb.Message, attrType string, v any) (pb.Message, error) {
 	kind, isList := strings.CutPrefix(attrType, "list(")
 	if !isList {
-		return appendAttrElement(m, kind, reflect.ValueOf(v), opdef.FuncField)
+		return appendAttrElement(m, kind, reflect.ValueOf(v), field.AttrValueFunc)
 	}
 	values := reflect.ValueOf(v)
 	if !isSequence(values.Kind()) {
@@ -77,39 +78,39 @@ func appendAttrValue(m pb.Message, attrType string, v any) (pb.Message, error) {
 	list := make(pb.Message, 0, 64)
 	for i := range values.Len() {
 		var err error
-		if list, err = appendAttrElement(list, kind[:len(kind)-1], concrete(values.Index(i)), opdef.FuncListField); err != nil {
+		if list, err = appendAttrElement(list, kind[:len(kind)-1], concrete(values.Index(i)), field.ListValueFunc); err != nil {
 			return nil, err
 		}
 	}
-	return m.Put(opdef.ListField, list), nil
+	return m.Put(field.AttrValueList, list), nil
 }
 
 func appendAttrElement(m pb.Message, kind string, v reflect.Value, funcField int) (pb.Message, error) {
 	if !v.IsValid() {
 		if kind == "shape" {
-			return m.PutShape(opdef.ShapeField, nil), nil
+			return m.PutShape(field.AttrValueShape, nil), nil
 		}
 		return nil, fmt.Errorf("got nil, want %s", attrKinds[kind])
 	}
 	isDType := v.Type() == reflect.TypeFor[DType]()
 	switch {
 	case kind == "string" && v.Kind() == reflect.String:
-		return m.PutString(opdef.StringField, v.String()), nil
+		return m.PutString(field.AttrValueS, v.String()), nil
 	case kind == "int" && v.CanInt() && !isDType:
-		return m.PutInt(opdef.IntField, int(v.Int())), nil
+		return m.PutInt(field.AttrValueI, int(v.Int())), nil
 	case kind == "int" && v.CanUint() && int(v.Uint()) >= 0:
-		return m.PutInt(opdef.IntField, int(v.Uint())), nil
+		return m.PutInt(field.AttrValueI, int(v.Uint())), nil
 	case kind == "float" && v.CanFloat():
-		return m.PutFloat(opdef.FloatField, float32(v.Float())), nil
+		return m.PutFloat(field.AttrValueF, float32(v.Float())), nil
 	case kind == "float" && v.CanInt() && !isDType:
-		return m.PutFloat(opdef.FloatField, float32(v.Int())), nil
+		return m.PutFloat(field.AttrValueF, float32(v.Int())), nil
 	case kind == "bool" && v.Kind() == reflect.Bool:
-		return m.PutBool(opdef.BoolField, v.Bool()), nil
+		return m.PutBool(field.AttrValueB, v.Bool()), nil
 	case kind == "type" && isDType:
 		if !opdef.DType(v.Int()).Valid() {
 			return nil, fmt.Errorf("there is no %v", DType(v.Int()))
 		}
-		return m.PutInt(opdef.TypeField, int(v.Int())), nil
+		return m.PutInt(field.AttrValueType, int(v.Int())), nil
 	case kind == "shape" && v.Kind() == reflect.Slice && dtypeOfKind[v.Type().Elem().Kind()].IsInteger():
 		var dims []int
 		if !v.IsNil() {
@@ -118,7 +119,7 @@ func appendAttrElement(m pb.Message, kind string, v reflect.Value, funcField int
 		for i := range dims {
 			dims[i] = int(v.Index(i).Convert(reflect.TypeFor[int]()).Int())
 		}
-		return m.PutShape(opdef.ShapeField, dims), checkShape(dims, -1)
+		return m.PutShape(field.AttrValueShape, dims), checkShape(dims, -1)
 	case kind == "tensor":
 		t, ok := v.Interface().(*Tensor)
 		if !ok {
@@ -127,10 +128,10 @@ func appendAttrElement(m pb.Message, kind string, v reflect.Value, funcField int
 				return nil, err
 			}
 		}
-		return m.Put(opdef.TensorField, tensorProto(t)), nil
+		return m.Put(field.AttrValueTensor, tensorProto(t)), nil
 	case kind == "func" && v.Type() == reflect.TypeFor[*Graph]():
 		name, err := v.Interface().(*Graph).functionName()
-		return m.Put(funcField, pb.New().PutString(1, name)), err
+		return m.Put(funcField, pb.New().PutString(field.NameAttrListName, name)), err
 	}
 	return nil, fmt.Errorf("got %v, want %s", v.Type(), attrKinds[kind])
 }
@@ -140,16 +141,16 @@ var attrKinds = map[string]string{
 	"shape": "a shape, as []int", "tensor": "a tensor", "func": "a function, as the graph from a tf.Func's Trace",
 }
 
-// tensorProto serializes an eager tensor; the field numbers are tensor.proto's.
+// tensorProto serializes an eager tensor.
 func tensorProto(t *Tensor) (m pb.Message) {
 	t.lend("Const", func(b []byte) {
-		m = m.PutInt(1, int(t.dtype)).PutShape(2, t.shape)
+		m = m.PutInt(field.TensorProtoDType, int(t.dtype)).PutShape(field.TensorProtoTensorShape, t.shape)
 		if t.dtype != String {
-			m = m.Put(4, b)
+			m = m.Put(field.TensorProtoTensorContent, b)
 			return
 		}
 		for _, s := range tfbind.Strings(b) {
-			m = m.PutString(8, s)
+			m = m.PutString(field.TensorProtoStringVal, s)
 		}
 	})
 	if len(m) >= math.MaxInt32 {

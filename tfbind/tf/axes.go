@@ -1,6 +1,10 @@
 package tf
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
+)
 
 // rankOf returns t's rank, which op cannot do without.
 func rankOf(op string, t *Tensor) int {
@@ -68,7 +72,7 @@ func dimensions(op string, shape []int) *Tensor {
 		panic(wrapError(op, err))
 	}
 	if n := elements(shape); n > mostElements {
-		panic(errorf(op, nil, "the shape %v has %d elements, want at most 2^38", slices.Clone(shape), n))
+		panic(errorf(op, nil, "the shape %s has %d elements, want at most 2^38", shapes.Text(shape), n))
 	}
 	return indexVector(op, shape)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/opdef"
 )
 
@@ -95,11 +96,11 @@ func forgetFunction(native tfbind.Function) {
 
 // flagAttr sets one of the attributes that no op's definition lists.
 func flagAttr(name string) tfbind.Attr {
-	return tfbind.Attr{Name: name, Value: pb.New().PutBool(opdef.BoolField, true)}
+	return tfbind.Attr{Name: name, Value: pb.New().PutBool(field.AttrValueB, true)}
 }
 
 func textAttr(name, text string) tfbind.Attr {
-	return tfbind.Attr{Name: name, Value: pb.New().PutString(opdef.StringField, text)}
+	return tfbind.Attr{Name: name, Value: pb.New().PutString(field.AttrValueS, text)}
 }
 
 func (f *function) stateful() bool { return len(f.body.trace.effects) > 0 }
@@ -108,7 +109,7 @@ func (f *function) stateful() bool { return len(f.body.trace.effects) > 0 }
 func (f *function) callKernel() *kernel {
 	k := &kernel{
 		def:  &opdef.Op{Name: "Function", Stateful: f.stateful()},
-		runs: f.name, outputs: len(f.outputs), blocks: f.body.blocks, functions: []*function{f},
+		runs: f.name, outputs: len(f.outputs), blocks: f.body.blocks, keeps: f.body.keeps, functions: []*function{f},
 	}
 	if f.body.trace.xla {
 		return k.runnable()
@@ -148,6 +149,7 @@ func (k *kernel) findFunctions() {
 			if p, ok := functionNamed.Load(name); ok {
 				if f := p.(weak.Pointer[function]).Value(); f != nil {
 					k.functions, k.blocks = append(k.functions, f), k.blocks || f.body.blocks
+					k.keeps = k.keeps || f.body.keeps
 				}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 )
 
 // Config holds the options of a session or a loaded model; see [Config.NewSession]
@@ -19,6 +20,9 @@ type Config struct {
 	// NoSoftPlacement makes it an error when an op cannot run on the device that it
 	// asks for, rather than running it on another.
 	NoSoftPlacement bool
+	// NoRewrites runs the ops as they were written, as the option [NoRewrites] does
+	// for a traced function.
+	NoRewrites bool
 }
 
 func (c Config) check() error {
@@ -31,9 +35,13 @@ func (c Config) check() error {
 
 // encode returns c as a ConfigProto.
 func (c Config) encode() pb.Message {
-	const intraOp, interOp, gpuOptions, allowGrowth, allowSoftPlacement, perSessionThreads = 2, 5, 6, 4, 7, 9
-	return pb.New().PutInt(intraOp, c.IntraOpThreads).PutInt(interOp, c.InterOpThreads).
-		PutBool(perSessionThreads, c.InterOpThreads != 0).
-		Put(gpuOptions, pb.New().PutBool(allowGrowth, !c.NoGPUMemoryGrowth)).
-		PutBool(allowSoftPlacement, !c.NoSoftPlacement)
+	m := pb.New().PutInt(field.ConfigProtoIntraOpParallelismThreads, c.IntraOpThreads).
+		PutInt(field.ConfigProtoInterOpParallelismThreads, c.InterOpThreads).
+		PutBool(field.ConfigProtoUsePerSessionThreads, c.InterOpThreads != 0).
+		Put(field.ConfigProtoGPUOptions, pb.New().PutBool(field.GPUOptionsAllowGrowth, !c.NoGPUMemoryGrowth)).
+		PutBool(field.ConfigProtoAllowSoftPlacement, !c.NoSoftPlacement)
+	if c.NoRewrites {
+		m = m.Put(field.ConfigProtoGraphOptions, pb.New().Put(field.GraphOptionsRewriteOptions, pb.New().PutBool(field.RewriterConfigDisableMetaOptimizer, true)))
+	}
+	return m
 }

@@ -16,11 +16,11 @@ func Ones(shape ...int) *Tensor { return fill("Ones", float32(1), shape) }
 func Full(value any, shape ...int) *Tensor { return fill("Full", value, shape) }
 
 func fill(op string, value any, shape []int) *Tensor {
-	element := operandAs(op, value, 0)
-	if len(element.shape) > 0 {
-		panic(errorf(op, []*Tensor{element}, "want a scalar to fill with; BroadcastTo repeats other tensors"))
+	scalar := operandAs(op, value, 0)
+	if len(scalar.shape) > 0 {
+		panic(errorf(op, []*Tensor{scalar}, "want a scalar to fill with; BroadcastTo repeats other tensors"))
 	}
-	return apply("Fill", nil, dimensions(op, shape), element)
+	return apply("Fill", nil, dimensions(op, shape), scalar)
 }
 
 // ZerosLike returns zeros of t's dtype and shape.

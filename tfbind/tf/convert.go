@@ -8,13 +8,14 @@ import (
 	"unsafe"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 )
 
 // Const copies a Go value into a tensor: a number, bool or string, or slices or
 // arrays of them nested to any depth. The dtype is the Go type's (int is int64)
 // unless one is given, which every element must then fit: floats are rounded,
 // but nothing is truncated and nothing overflows. Given a variable, Const
-// returns its present value.
+// returns its present value. With the dtype String, a []byte is one element.
 func Const(value any, dtype ...DType) *Tensor {
 	var want DType
 	if len(dtype) > 1 {
@@ -71,6 +72,9 @@ func newTensor(dtype DType, shape []int, fill func([]byte) error) (*Tensor, erro
 
 // fromGo converts a Go value to dtype, or with dtype 0 to its own.
 func fromGo(value any, dtype DType) (*Tensor, error) {
+	if dtype == String {
+		value = bytesAsStrings(value)
+	}
 	v := reflect.ValueOf(value)
 	shape, own, err := survey(v)
 	if err != nil {
@@ -107,6 +111,20 @@ func fromGo(value any, dtype DType) (*Tensor, error) {
 			return nil
 		})
 	})
+}
+
+func bytesAsStrings(value any) any {
+	switch v := value.(type) {
+	case []byte:
+		return string(v)
+	case [][]byte:
+		texts := make([]string, len(v))
+		for i, b := range v {
+			texts[i] = string(b)
+		}
+		return texts
+	}
+	return value
 }
 
 func fromGoStrings(v reflect.Value, shape []int) (*Tensor, error) {
@@ -230,4 +248,24 @@ type raggedError struct{ path, got, want string }
 
 func (e *raggedError) Error() string {
 	return fmt.Sprintf("the slices are ragged: element %s %s, want %s like the first", e.path, e.got, e.want)
+}
+
+// putElement writes the Go scalar v at the start of out, if it fits dtype.
+func putElement(out []byte, dtype DType, v reflect.Value) error {
+	if !element.Put(out, dtype.kind(), v) {
+		return misfit(v, dtype)
+	}
+	return nil
+}
+
+func misfit(v reflect.Value, dtype DType) error {
+	switch {
+	case !v.IsValid():
+		return fmt.Errorf("nil does not fit %v", dtype)
+	case v.Kind() == reflect.String:
+		return fmt.Errorf("the string %.40q does not fit %v", v, dtype)
+	case dtypeOfKind[v.Kind()] == 0:
+		return fmt.Errorf("a %v does not fit %v", v.Type(), dtype)
+	}
+	return fmt.Errorf("%v does not fit %v", v, dtype)
 }

@@ -106,9 +106,10 @@ func (k *kernel) execute(device string, inputs, outputs []*Tensor) []*Tensor {
 	idle := k.idleOn(device)
 	op := idle.Swap(nil)
 	if op == nil {
-		op = tfbind.NewOp(k.runs, device, k.attrs)
+		op = k.newOp(device)
 	}
 	var err error
+	kernelCache.inUse.RLock()
 	if k.blocks {
 		err = executeInterruptibly(ctx, op, handles, results)
 	} else {
@@ -116,6 +117,7 @@ func (k *kernel) execute(device string, inputs, outputs []*Tensor) []*Tensor {
 		settled := k.runs == k.def.Name && len(deviceNames()) == 1
 		err = ctx.Execute(op, settled, handles, results, tfbind.Cancellation{})
 	}
+	kernelCache.inUse.RUnlock()
 	releaseAll(held)
 	if err != nil {
 		op.Delete()
@@ -130,6 +132,13 @@ func (k *kernel) execute(device string, inputs, outputs []*Tensor) []*Tensor {
 		noteStrays(k, inputs, outputs)
 	}
 	return outputs
+}
+
+func (k *kernel) newOp(device string) *tfbind.Op {
+	if !k.idle.ran.Swap(true) {
+		countKernel(k)
+	}
+	return tfbind.NewOp(k.runs, device, k.attrs)
 }
 
 func executeInterruptibly(ctx tfbind.Context, op *tfbind.Op, in []tfbind.Handle, out []tfbind.Result) error {

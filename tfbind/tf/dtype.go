@@ -3,6 +3,7 @@ package tf
 import (
 	"reflect"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 	"github.com/tfrepl/tfrepl/tfbind/opdef"
 )
 
@@ -38,7 +39,7 @@ const (
 
 // storage is the Go kind whose bytes are a dtype's, if there is one.
 var storage = [...]reflect.Kind{
-	Float32: reflect.Float32, Float64: reflect.Float64,
+	Float16: element.Float16, BFloat16: element.BFloat16, Float32: reflect.Float32, Float64: reflect.Float64,
 	Int8: reflect.Int8, Int16: reflect.Int16, Int32: reflect.Int32, Int64: reflect.Int64,
 	Uint8: reflect.Uint8, Uint16: reflect.Uint16, Uint32: reflect.Uint32, Uint64: reflect.Uint64,
 	QInt8: reflect.Int8, QInt16: reflect.Int16, QInt32: reflect.Int32, QUint8: reflect.Uint8, QUint16: reflect.Uint16,

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/cluster"
 )
 
 // Error is what a misused op panics with.
@@ -71,7 +73,7 @@ func errorf(op string, operands []*Tensor, format string, args ...any) *Error {
 func wrapError(op string, err error, operands ...*Tensor) *Error {
 	text := err.Error()
 	if c := connected.Load(); c != nil {
-		text = c.explain(err)
+		text = cluster.Jobs(c.Jobs).Explain(err)
 	}
 	if _, rest, ok := strings.Cut(text, "Could not find device for node"); ok {
 		text = "no kernel takes these dtypes" + kernelDTypes(rest)

@@ -3,6 +3,8 @@ package tf
 import (
 	"fmt"
 	"reflect"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 )
 
 // goFunc is a user's function of tensors, whatever its Go signature.
@@ -102,8 +104,7 @@ func (f *goFunc) plainArgument(i int, arg any) plainValue {
 			return plainValue{arg}
 		}
 		dtype := dtypeOfKind[want.Kind()]
-		var room [2]uint64
-		fits := dtype.Size() > 0 && putElement(viewBytes(room[:]), dtype, v) == nil
+		fits := dtype.Size() > 0 && element.Put(make([]byte, Complex128.Size()), dtype.kind(), v)
 		if (fits || v.Kind() == want.Kind()) && v.CanConvert(want) {
 			return plainValue{v.Convert(want).Interface()}
 		}

@@ -30,6 +30,7 @@ type Graph struct {
 
 	functions []*function // that its nodes call, at any depth
 	blocks    bool        // a run may wait for ever
+	keeps     bool        // a kernel of it keeps state
 	hasRefs   bool        // it has old-style variables, which change in place
 }
 
@@ -275,8 +276,7 @@ func (g *Graph) addNode(name string, k *kernel, device string, inputs []*Tensor,
 		spec.Inputs, rest = append(spec.Inputs, in), rest[k.counts[i]:]
 	}
 	g.addFunctions(k.functions)
-	g.blocks = g.blocks || k.blocks
-	g.noteOp(k.def.Name)
+	g.blocks, g.keeps, g.hasRefs = g.blocks || k.blocks, g.keeps || k.keeps, g.hasRefs || isRefVariable(k.def.Name)
 	node, err := g.native.Add(spec)
 	if err != nil {
 		panic(wrapError(k.def.Name, err, inputs...))
@@ -328,11 +328,6 @@ const referenceDType = 100
 func (g *Graph) infer(o tfbind.Output) (DType, []int) {
 	shape, _ := g.native.Shape(o) // a failure leaves the shape unknown
 	return DType(o.DType() % referenceDType), shape
-}
-
-// noteOp keeps track of the kinds of op that a session must allow for.
-func (g *Graph) noteOp(op string) {
-	g.blocks, g.hasRefs = g.blocks || mayBlock(op), g.hasRefs || isRefVariable(op)
 }
 
 func isRefVariable(op string) bool { return op == "VariableV2" || op == "Variable" }

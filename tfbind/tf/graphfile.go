@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,15 +11,10 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
+	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
 	"github.com/tfrepl/tfrepl/tfbind/opdef"
 	"github.com/tfrepl/tfrepl/tfbind/replace"
-)
-
-// Fields of graph.proto, node_def.proto and function.proto.
-const (
-	graphNodeField, graphLibraryField         = 1, 2
-	nodeNameField, nodeOpField, nodeAttrField = 1, 2, 5
-	libraryFunctionField, functionNodeField   = 1, 3
 )
 
 // LoadGraph reads a file that holds a binary GraphDef. More ops can join the graph.
@@ -28,7 +22,7 @@ func LoadGraph(path string) (*Graph, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, fmt.Errorf("%s is a folder, want a GraphDef file; tf.LoadModel loads a SavedModel", path)
 	}
-	def, err := readProto(path)
+	def, err := pb.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -39,13 +33,6 @@ func LoadGraph(path string) (*Graph, error) {
 	return g, nil
 }
 
-func readProto(path string) (pb.Message, error) {
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > math.MaxInt32) {
-		return nil, fmt.Errorf("%s holds no protocol buffer: want a regular file under 2 GB", path)
-	}
-	return os.ReadFile(path)
-}
-
 // ImportGraph is [LoadGraph] for a GraphDef in memory.
 func ImportGraph(graphDef []byte) (g *Graph, err error) {
 	defer catch(&err)
@@ -53,11 +40,11 @@ func ImportGraph(graphDef []byte) (g *Graph, err error) {
 	switch {
 	case len(def) == 0:
 		return nil, errors.New("not a GraphDef: it is empty")
-	case def[0] == savedModelStart && def.Valid():
+	case def[0] == savedmodel.FirstByte && def.Valid():
 		return nil, errors.New("this is a SavedModel, not a GraphDef; give its folder to tf.LoadModel")
 	case !def.Valid() && utf8.Valid(def):
 		return nil, errors.New("not a binary GraphDef, but text; in Python, tf.io.write_graph needs as_text=False")
-	case !def.Valid() || def.Get(graphNodeField) == nil && def.Get(graphLibraryField) == nil:
+	case !def.Valid() || def.Get(field.GraphDefNode) == nil && def.Get(field.GraphDefLibrary) == nil:
 		return nil, errors.New("not a GraphDef, or one that is cut short")
 	}
 	g = NewGraph()
@@ -70,13 +57,21 @@ func ImportGraph(graphDef []byte) (g *Graph, err error) {
 
 // survey notes what sessions must know of the imported def.
 func (g *Graph) survey(def pb.Message) {
-	nodes := def.All(graphNodeField)
-	for _, function := range def.Get(graphLibraryField).All(libraryFunctionField) {
-		nodes = append(nodes, function.All(functionNodeField)...)
+	nodes, isFunction := def.All(field.GraphDefNode), map[string]bool{}
+	for _, function := range def.Get(field.GraphDefLibrary).All(field.FunctionDefLibraryFunction) {
+		nodes = append(nodes, function.All(field.FunctionDefNodeDef)...)
+		isFunction[function.Get(field.FunctionDefSignature).Text(field.OpDefName)] = true
+	}
+	ops := map[string]bool{}
+	for _, node := range nodes {
+		ops[node.Text(field.NodeDefOp)] = true
 	}
 	defer g.lock("LoadGraph")()
-	for _, node := range nodes {
-		g.noteOp(node.Text(nodeOpField))
+	for name := range ops {
+		if !isFunction[name] {
+			op, err := opdef.Lookup(name) // a function that never runs may have any op
+			g.blocks, g.hasRefs = g.blocks || err == nil && mayBlock(op), g.hasRefs || isRefVariable(name)
+		}
 	}
 }
 
@@ -107,24 +102,24 @@ func (g *Graph) Export() (graphDef []byte, err error) {
 		frozen[g.state.reads[v].output.Node.Inputs()[0].Node.Name()] = v
 	}
 	var def pb.Message
-	for field := range pb.Message(whole).Fields() {
+	for f := range pb.Message(whole).Fields() {
 		var name string
-		if field.Number == graphNodeField {
-			name = field.Payload.Text(nodeNameField)
+		if f.Number == field.GraphDefNode {
+			name = f.Payload.Text(field.NodeDefName)
 		}
 		if v := frozen[name]; v != nil {
-			def = def.Put(graphNodeField, constNodeDef(name, v.snapshot()))
+			def = def.Put(field.GraphDefNode, constNodeDef(name, v.snapshot()))
 		} else if !strings.HasPrefix(name, hiddenPrefix) {
-			def = append(def, field.Raw...)
+			def = append(def, f.Raw...)
 		}
 	}
 	return def, nil
 }
 
 func constNodeDef(name string, t *Tensor) pb.Message {
-	return pb.New().PutString(nodeNameField, name).PutString(nodeOpField, "Const").
-		PutEntry(nodeAttrField, "dtype", pb.New().PutInt(opdef.TypeField, int(t.dtype))).
-		PutEntry(nodeAttrField, "value", pb.New().Put(opdef.TensorField, tensorProto(t)))
+	return pb.New().PutString(field.NodeDefName, name).PutString(field.NodeDefOp, "Const").
+		PutEntry(field.NodeDefAttr, "dtype", pb.New().PutInt(field.AttrValueType, int(t.dtype))).
+		PutEntry(field.NodeDefAttr, "value", pb.New().Put(field.AttrValueTensor, tensorProto(t)))
 }
 
 // LoadOps loads a shared library of custom ops and returns their names. [Op] can
@@ -143,8 +138,8 @@ func LoadOps(path string) (names []string, err error) {
 		return nil, fmt.Errorf("loading ops for TensorFlow %s: %w", Version(), err)
 	}
 	opdef.Reload()
-	for _, def := range pb.Message(list).All(1) {
-		names = append(names, def.Text(1))
+	for _, def := range pb.Message(list).All(field.OpListOp) {
+		names = append(names, def.Text(field.OpDefName))
 	}
 	return names, nil
 }

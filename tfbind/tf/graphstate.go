@@ -3,6 +3,7 @@ package tf
 import (
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 )
 
 // graphState is what a graph that the user builds knows beyond its nodes.
@@ -78,8 +79,8 @@ func (g *Graph) update(op *fixedOp, v, value *Tensor) *Tensor {
 
 // describeHandle tells shape inference that handle is to the variable v.
 func (g *Graph) describeHandle(handle, v *Tensor) {
-	// A CppShapeInferenceResult.HandleData: is_set, and one shape and dtype.
-	data := pb.New().PutBool(1, true).Put(2, pb.New().PutShape(1, v.shape).PutInt(2, int(v.dtype)))
+	held := pb.New().PutShape(field.HandleShapeAndTypeShape, v.shape).PutInt(field.HandleShapeAndTypeDType, int(v.dtype))
+	data := pb.New().PutBool(field.HandleDataIsSet, true).Put(field.HandleDataShapeAndType, held)
 	if err := g.native.SetHandleData(handle.output, data); err != nil {
 		panic(wrapError("Function", err, v))
 	}

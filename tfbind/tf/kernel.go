@@ -61,6 +61,7 @@ type kernel struct {
 	attrs   []tfbind.Attr
 	values  map[string]any
 	blocks  bool // it may wait for ever, so an interrupt must cancel it
+	keeps   bool // see keepsState
 	idle    *idleOps
 
 	runs      string      // the name that TensorFlow knows it by: def's, or a function's
@@ -71,6 +72,7 @@ type kernel struct {
 type idleOp struct{ atomic.Pointer[tfbind.Op] }
 
 type idleOps struct {
+	ran      atomic.Bool
 	unplaced idleOp
 	placed   sync.Map // device name to *idleOp
 }
@@ -135,7 +137,7 @@ func (k *kernel) takes(inputs []*Tensor) bool {
 
 func (p *prepared) newKernel(inputs []*Tensor, counts []int) *kernel {
 	def := p.def
-	k := &kernel{def: def, counts: slices.Clone(counts), values: map[string]any{}, blocks: mayBlock(def.Name), runs: def.Name}
+	k := &kernel{def: def, counts: slices.Clone(counts), values: map[string]any{}, blocks: mayBlock(def), runs: def.Name}
 	if counts == nil {
 		k.counts = evenCounts(def, inputs)
 	}
@@ -171,6 +173,7 @@ func (p *prepared) newKernel(inputs []*Tensor, counts []int) *kernel {
 		k.outputs += n
 	}
 	k.findFunctions()
+	k.keeps = k.keeps || k.keepsState()
 	return k.runnable()
 }
 
@@ -264,10 +267,4 @@ func ownDTypes(v any) any {
 		return dtypes
 	}
 	return v
-}
-
-// mayBlock reports whether an op can wait for another, or loop, without end.
-func mayBlock(op string) bool {
-	return slices.ContainsFunc([]string{"Queue", "Barrier", "Iterator", "Stage", "Unstage", "Recv", "Mutex", "While", "LoopCond", "TakeGrad", "ReduceDataset", "Collective"},
-		func(part string) bool { return strings.Contains(op, part) })
 }

@@ -58,3 +58,45 @@ func TestClosedModelsAreFreed(t *testing.T) {
 		t.Errorf("200 loads of a 1 MB model grew memory from %d to %d MB", before, after)
 	}
 }
+
+func TestEverNewAttributesAreForgotten(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes 100,000 kernels")
+	} else if !alone(t) {
+		return
+	}
+	x, count := tf.Const([]float32{-1}), tf.Variable(0)
+	step := tf.Function(func() *tf.Tensor { return count.AssignAdd(1) })
+	slope := 0.0
+	after := func(kernels int) int {
+		for range kernels {
+			slope += 1e-6
+			x.LeakyRelu(slope).Close()
+		}
+		step.Call()
+		debug.FreeOSMemory()
+		return megabytes("VmRSS")
+	}
+	if before, later := after(35_000), after(65_000); later-before > 40 {
+		t.Errorf("65,000 slopes grew memory from %d to %d MB", before, later)
+	}
+	wantPrinted(t, count.Item(), "2")
+}
+
+func TestASeededOpNeverStartsAgain(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes 17,000 kernels")
+	} else if !alone(t) {
+		return
+	}
+	draw := func() float64 {
+		return tf.Op("RandomUniform", []any{[]int{1}}, tf.Attrs{"dtype": tf.Float64, "seed": 1})[0].Item()
+	}
+	first, x := draw(), tf.Ones(1)
+	for i := range 17_000 {
+		x.LeakyRelu(float64(i) * 1e-6)
+	}
+	if draw() == first {
+		t.Error("the sequence started again")
+	}
+}

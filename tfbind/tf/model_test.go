@@ -86,14 +86,14 @@ func TestWhatIsNoModelIsRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	whole := orPanic(os.ReadFile(source + "/keras_quarters/saved_model.pb"))
 	for path, data := range map[string][]byte{
-		"net.keras": nil, "net.h5": nil, "cut/saved_model.pb": whole[:len(whole)/2], "bare/saved_model.pb": whole, "versions/1/saved_model.pb": whole,
+		"net.keras": nil, "net.h5": nil, "net.weights.h5": nil, "cut/saved_model.pb": whole[:len(whole)/2], "bare/saved_model.pb": whole, "versions/1/saved_model.pb": whole,
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for path, want := range map[string]string{
-		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "absent": "no such file",
+		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "net.weights.h5": `load_weights("net.weights.h5")`, "absent": "no such file",
 		"cut": "cut short", "bare": "variables.index is missing", "bare/saved_model.pb": "want the model's folder, bare",
 		"versions": "did you mean versions/1?", "cut/..": "holds no saved_model.pb",
 		source + "/tf1_two_graphs": `sets of tags: [["serve"] ["train" "negated"]]`, source + "/line_fit.pb": "tf.LoadGraph",
@@ -178,7 +178,7 @@ func TestAFailedSaveLeavesTheEarlierModel(t *testing.T) {
 		"reserved or taken":            tf.SaveModel("m", scale, x, tf.Signature("serving_default", scale, x)),
 		"at least one tensor":          tf.SaveModel("m", tf.Function(func() {})),
 		"the function is nil":          tf.SaveModel("m", nil),
-		"a table or a queue":           tf.SaveModel("m", tf.Function(func() *tf.Tensor { return raw("QueueSizeV2", queue) })),
+		"such as a queue":              tf.SaveModel("m", tf.Function(func() *tf.Tensor { return raw("QueueSizeV2", queue) })),
 		"closed":                       tf.SaveModel("m", tf.Function(func() *tf.Tensor { defer closed.Close(); return closed.Neg() })),
 		"holds m, which is no part of": tf.SaveModel(".", scale, x),
 	} {
@@ -186,4 +186,16 @@ func TestAFailedSaveLeavesTheEarlierModel(t *testing.T) {
 	}
 	wantPrinted(t, orPanic(orPanic(tf.LoadModel("m")).Call("serving_default", tf.Feeds{"x": 1})), "map[output_0:float64[] 3]")
 	wantPrinted(t, orPanic(os.ReadDir(".")), "[d m/]")
+}
+
+func TestTablesAreSavedWithAModel(t *testing.T) {
+	for _, op := range []string{"HashTableV2", "AnonymousHashTable", "MutableHashTableV2"} {
+		dir, table := t.TempDir(), tf.Op(op, nil, tf.Attrs{"key_dtype": tf.String, "value_dtype": tf.Int64})[0]
+		tf.Op("LookupTableImportV2", []any{table, tf.Const([][]byte{[]byte("a"), []byte("bc")}, tf.String), []int64{4, 5}}, nil)
+		find := tf.Function(func(words *tf.Tensor) *tf.Tensor { return raw("LookupTableFindV2", table, words, int64(-1)) })
+		wantPrinted(t, tf.SaveModel(dir, find, tf.Spec{Name: "words", DType: tf.String}), "<nil>")
+		m := orPanic(tf.LoadModel(dir))
+		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []string{"bc", "b"}})), "map[output_0:int64[2] [5 -1]]")
+		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []byte("a")})), "map[output_0:int64[] 4]")
+	}
 }

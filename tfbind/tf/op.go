@@ -59,7 +59,12 @@ func Op(name string, inputs []any, attrs Attrs) []*Tensor {
 	if strings.HasPrefix(name, "Inplace") {
 		flat[0] = deepCopyOp.call(flat[0])
 	}
-	return dispatch(p.kernelFor(flat, counts), flat, nil)
+	k := p.kernelFor(flat, counts)
+	outputs := dispatch(k, flat, nil)
+	if len(flat) == 0 {
+		noteTable(k, outputs)
+	}
+	return outputs
 }
 
 var resourceCount atomic.Uint64

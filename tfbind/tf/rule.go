@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 )
 
 // A partial returns the gradient for one input of an op. It is called only for
@@ -202,9 +204,9 @@ func (c *call) integers(i int) (values []int, known bool) {
 		values = make([]int, t.Size())
 		for j := range values {
 			if t.dtype == Int32 {
-				values[j] = int(viewAs[int32](b)[j])
+				values[j] = int(element.View[int32](b)[j])
 			} else {
-				values[j] = int(viewAs[int64](b)[j])
+				values[j] = int(element.View[int64](b)[j])
 			}
 		}
 	})

@@ -8,3 +8,6 @@ func Rules() map[string]bool {
 	}
 	return ops
 }
+
+// WaitingOps lists the ops that are known by name to block.
+func WaitingOps() []string { return waitingOps() }

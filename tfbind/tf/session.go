@@ -13,6 +13,7 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 )
 
 // Feeds holds the inputs of a run or call by name. A value is a [*Tensor], or a Go
@@ -257,8 +258,8 @@ func targetPort(node tfbind.Node) *port { return &port{output: tfbind.Output{Nod
 // more than running several at once can save.
 const briefRun = 500 * time.Microsecond
 
-// onCallingThread is a RunOptions whose inter_op_thread_pool is -1.
-var onCallingThread = pb.New().PutInt(3, -1)
+// onCallingThread is a RunOptions.
+var onCallingThread = pb.New().PutInt(field.RunOptionsInterOpThreadPool, -1)
 
 // executeTimed is execute for a run that never waits, and so needs no second thread.
 func (s *Session) executeTimed(r *request) []*Tensor {

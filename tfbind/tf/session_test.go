@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tfrepl/tfrepl/tfbind/opdef"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -184,4 +185,10 @@ func TestPlacementCanBeStrict(t *testing.T) {
 	wantPrinted(t, runGraph(onGPU, tf.Feeds{"x": 1}, "y"), "[float32[] -1]")
 	strict := orPanic(tf.Config{NoSoftPlacement: true}.NewSession(onGPU))
 	wantErrorWith(t, errorOf(strict.Run(tf.Feeds{"x": 1}, "y")), "GPU:9")
+}
+
+func TestWaitingOpsExist(t *testing.T) {
+	for _, name := range tf.WaitingOps() {
+		wantPrinted(t, errorOf(opdef.Lookup(name)), "<nil>")
+	}
 }

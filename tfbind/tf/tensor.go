@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 )
 
 // Tensor is an array of any rank: an eager value, which never changes; a
@@ -25,6 +25,14 @@ type Tensor struct {
 	output tfbind.Output
 
 	resource *Tensor // of a variable: the handle to its state
+	origin   *origin // of a loaded model's variable, or of a table's handle
+}
+
+// origin is what saving a tensor takes, beyond its value.
+type origin struct {
+	name      string
+	trainable bool
+	table     *table
 }
 
 // DType returns the type of t's elements.
@@ -118,18 +126,7 @@ func describeAll(tensors []*Tensor) string {
 	return strings.Join(texts, ", ")
 }
 
-func describe(dtype DType, shape []int) string {
-	if shape == nil {
-		return dtype.String() + "[...]"
-	}
-	dims := make([]string, len(shape))
-	for i, d := range shape {
-		if dims[i] = "?"; d >= 0 {
-			dims[i] = strconv.Itoa(d)
-		}
-	}
-	return dtype.String() + "[" + strings.Join(dims, ",") + "]"
-}
+func describe(dtype DType, shape []int) string { return shapes.Describe(dtype.String(), shape) }
 
 func fullyKnown(shape []int) bool { return shape != nil && !slices.Contains(shape, -1) }
 
@@ -161,7 +158,7 @@ func checkShape(shape []int, lowest int) error {
 			return fmt.Errorf("the shape %v has the negative dimension %d", slices.Clone(shape), d)
 		}
 		if d > math.MaxInt/32/n {
-			return fmt.Errorf("the shape %v overflows: it has too many elements", slices.Clone(shape))
+			return fmt.Errorf("the shape %s overflows: it has too many elements", shapes.Text(shape))
 		}
 		n *= max(d, 1)
 	}

@@ -5,9 +5,9 @@ import (
 	"reflect"
 	"strings"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 )
 
 // Value returns a copy of t's elements: a scalar, or slices nested as deep as
@@ -61,7 +61,7 @@ func (t *Tensor) Bytes() (data []byte) {
 	if t.DType() == String {
 		panic(errorf("Bytes", []*Tensor{t}, "strings have no fixed size; use Value"))
 	}
-	t.lend("Bytes", func(b []byte) { data = cloneAs[byte](b) })
+	t.lend("Bytes", func(b []byte) { data = element.Clone[byte](b) })
 	return data
 }
 
@@ -97,49 +97,10 @@ func (t *Tensor) lend(op string, use func([]byte)) {
 }
 
 func decodeElements(dtype DType, b []byte) any {
-	switch dtype.kind() {
-	case reflect.Float32:
-		return cloneAs[float32](b)
-	case reflect.Float64:
-		return cloneAs[float64](b)
-	case reflect.Int8:
-		return cloneAs[int8](b)
-	case reflect.Int16:
-		return cloneAs[int16](b)
-	case reflect.Int32:
-		return cloneAs[int32](b)
-	case reflect.Int64:
-		return cloneAs[int64](b)
-	case reflect.Uint8:
-		return cloneAs[uint8](b)
-	case reflect.Uint16:
-		return cloneAs[uint16](b)
-	case reflect.Uint32:
-		return cloneAs[uint32](b)
-	case reflect.Uint64:
-		return cloneAs[uint64](b)
-	case reflect.Complex64:
-		return cloneAs[complex64](b)
-	case reflect.Complex128:
-		return cloneAs[complex128](b)
-	case reflect.Bool:
-		return cloneAs[bool](b)
-	case reflect.String:
+	if dtype == String {
 		return tfbind.Strings(b)
 	}
-	format, values := halfFormatOf(dtype), make([]float32, len(b)/2)
-	for i, bits := range viewAs[uint16](b) {
-		values[i] = format.decode(bits)
-	}
-	return values
-}
-
-func viewAs[T any](b []byte) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b))), len(b)/int(unsafe.Sizeof(*new(T))))
-}
-
-func viewBytes(words []uint64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+	return element.Decode(dtype.kind(), b)
 }
 
 // String returns t in one line: its dtype and shape, then its values, of which

@@ -1,4 +1,4 @@
-package tf
+package element
 
 import (
 	"slices"
@@ -13,10 +13,10 @@ const (
 	copyPiece = 256 << 10
 )
 
-// cloneAs copies b to Go's heap, into memory that was not cleared first.
-func cloneAs[T any](b []byte) []T {
+// Clone copies b to Go's heap, into memory that was not cleared first.
+func Clone[T any](b []byte) []T {
 	if len(b) < largeCopy {
-		return slices.Clip(append([]T{}, viewAs[T](b)...))
+		return slices.Clip(append([]T{}, View[T](b)...))
 	}
 	// Only a Builder gives such memory before it is filled. No string of it is kept.
 	var memory strings.Builder
@@ -25,7 +25,7 @@ func cloneAs[T any](b []byte) []T {
 	clone := unsafe.Slice(unsafe.StringData(memory.String()), len(b))
 	adviseHugePages(clone)
 	copyInPieces(clone, b)
-	return viewAs[T](clone)
+	return View[T](clone)
 }
 
 func copyInPieces(to, from []byte) {

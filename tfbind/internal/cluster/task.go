@@ -1,12 +1,14 @@
-package tf
+package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,36 +17,38 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind"
 )
 
-type clusterTask struct {
+// Task is one process of a cluster.
+type Task struct {
 	job     string
 	index   int
-	address string
+	Address string
 }
 
-func (t clusterTask) String() string {
-	return fmt.Sprintf("/job:%s/task:%d at %s", t.job, t.index, t.address)
+func (t Task) String() string {
+	return fmt.Sprintf("/job:%s/task:%d at %s", t.job, t.index, t.Address)
 }
 
-// name is what TensorFlow calls t.
-func (t clusterTask) name() string { return fmt.Sprintf("/job:%s/replica:0/task:%d", t.job, t.index) }
+// Name is what TensorFlow calls t.
+func (t Task) Name() string { return fmt.Sprintf("/job:%s/replica:0/task:%d", t.job, t.index) }
 
-func (c Cluster) tasks() (tasks []clusterTask) {
-	for _, job := range slices.Sorted(maps.Keys(c.Jobs)) {
-		for i, address := range c.Jobs[job] {
-			tasks = append(tasks, clusterTask{job, i, address})
+// Tasks lists the tasks, by job and then by number.
+func (jobs Jobs) Tasks() (tasks []Task) {
+	for _, job := range slices.Sorted(maps.Keys(jobs)) {
+		for i, address := range jobs[job] {
+			tasks = append(tasks, Task{job, i, address})
 		}
 	}
 	return tasks
 }
 
 // probe checks that t answers HTTP/2's greeting, and returns this end's host.
-func (t clusterTask) probe(ctx context.Context) (localHost string, err error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", t.address)
+func (t Task) probe(ctx context.Context) (localHost string, err error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", t.Address)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = conn.Close() }()
-	defer whenDone(ctx, func() { _ = conn.Close() })()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	const greeting, settingsFrame = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 4
 	var header [4]byte // a frame's length and type
 	if _, err = io.WriteString(conn, greeting); err == nil {
@@ -56,17 +60,19 @@ func (t clusterTask) probe(ctx context.Context) (localHost string, err error) {
 	return conn.LocalAddr().(*net.TCPAddr).IP.String(), nil
 }
 
-var remoteDetails = lazyRegexp(`(?s)\nAdditional GRPC error information from remote target (/job:\w+/replica:0/task:\d+).*`)
+var remoteDetails = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\nAdditional GRPC error information from remote target (/job:\w+/replica:0/task:\d+).*`)
+})
 
-// explain returns err's text, naming the task behind it in place of gRPC's details.
-func (c Cluster) explain(err error) string {
+// Explain returns err's text, naming the task behind it in place of gRPC's details.
+func (jobs Jobs) Explain(err error) string {
 	status, ok := err.(*tfbind.Status)
 	if !ok {
 		return err.Error()
 	}
 	details := remoteDetails().FindStringSubmatch(status.Message)
-	tasks := c.tasks()
-	at := slices.IndexFunc(tasks, func(t clusterTask) bool { return details != nil && t.name() == details[1] })
+	tasks := jobs.Tasks()
+	at := slices.IndexFunc(tasks, func(t Task) bool { return details != nil && t.Name() == details[1] })
 	// The task that reports a lost connection may be the one that survived.
 	if status.Code == tfbind.Unavailable || at >= 0 && (status.Code == tfbind.Aborted || status.Code == tfbind.Cancelled) {
 		if err := firstUnreachable(tasks); err != nil {
@@ -85,7 +91,7 @@ func (c Cluster) explain(err error) string {
 	return fmt.Sprintf("on %s: %s", tasks[at], text)
 }
 
-func firstUnreachable(tasks []clusterTask) error {
+func firstUnreachable(tasks []Task) error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
 	faults := make([]error, len(tasks))
@@ -100,4 +106,23 @@ func firstUnreachable(tasks []clusterTask) error {
 		}
 	}
 	return nil
+}
+
+// Await waits until all tasks answer, since TensorFlow would wait for ever and
+// not say for which. It returns this end's host.
+func (jobs Jobs) Await(interrupt context.Context, timeout time.Duration) (localHost string, err error) {
+	ctx, cancel := context.WithTimeout(interrupt, timeout)
+	defer cancel()
+	for _, t := range jobs.Tasks() {
+		host, err := t.probe(ctx)
+		for cause := err; err != nil; host, err = t.probe(ctx) {
+			select {
+			case <-ctx.Done():
+				return "", fmt.Errorf("%s is unreachable: %w", t, cmp.Or(interrupt.Err(), cause))
+			case <-time.After(100 * time.Millisecond):
+			}
+		}
+		localHost = cmp.Or(localHost, host)
+	}
+	return localHost, nil
 }

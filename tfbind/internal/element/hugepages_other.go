@@ -1,5 +1,5 @@
 //go:build !linux
 
-package tf
+package element
 
 func adviseHugePages([]byte) {}
