@@ -9,6 +9,7 @@ package interp
 
 import (
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/plugins"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -16,6 +17,7 @@ import (
 // returns. Otherwise it does nothing. A test binary that replays notebooks calls
 // it first in TestMain.
 func Main() {
+	plugins.Main()
 	if !engine.IsChild() {
 		return
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tfrepl/tfrepl/display"
 	"github.com/tfrepl/tfrepl/display/record"
@@ -15,8 +14,8 @@ import (
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
-	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
+	"github.com/tfrepl/tfrepl/interp/selfcheck"
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
@@ -36,10 +35,8 @@ type execution struct {
 	loading []string // the files that %load is in the middle of
 }
 
-var verifyRuntime = sync.OnceValue(rtype.Verify)
-
 func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Output) *engine.Error {
-	if err := verifyRuntime(); err != nil {
+	if err := selfcheck.Verify(); err != nil {
 		return &engine.Error{Name: engine.Unavailable, Message: err.Error()}
 	}
 	sink.Set(outputSink{out})

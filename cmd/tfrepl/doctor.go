@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/selfcheck"
 	"github.com/tfrepl/tfrepl/kernel"
 	"github.com/tfrepl/tfrepl/tfbind/install"
 )
@@ -20,33 +22,38 @@ func init() {
 		usage:   []string{"doctor"},
 		summary: "check the installation, and say how to mend it",
 		help: `
-Reports the library with its origin and version, the devices and the Jupyter
-kernel, and runs an op. It fetches and installs nothing.
+Reports the Go release, the library with its origin and version, the devices and
+the Jupyter kernel, and runs an op. It fetches and installs nothing.
 
 The exit status is 1 if something is broken. A kernel that was never installed
 does not count.`,
-		flags: withoutArguments(doctor),
+		flags: withoutArguments(func() error { return doctor(os.Stdout) }),
 	}
 }
 
 // A checkup prints findings, and remembers whether one was a problem.
-type checkup struct{ failed bool }
+type checkup struct {
+	out    io.Writer
+	failed bool
+}
 
 func (c *checkup) report(topic, finding string, problem error) {
 	if problem != nil {
 		c.failed, finding = true, "PROBLEM: "+problem.Error()
 	}
 	const indent = "            "
-	fmt.Printf("%-*s%s\n", len(indent), topic, strings.ReplaceAll(strings.TrimSpace(finding), "\n", "\n"+indent))
+	fmt.Fprintf(c.out, "%-*s%s\n", len(indent), topic, strings.ReplaceAll(strings.TrimSpace(finding), "\n", "\n"+indent))
 }
 
-func doctor() error {
-	var c checkup
+func doctor(out io.Writer) error {
+	c := checkup{out: out}
 	executable, err := os.Executable()
 	c.report("program", versionLine()+"\n"+executable, err)
+	goFault := verifyGo()
+	c.report("Go", selfcheck.Describe(), goFault)
 	library, err := install.Find()
 	c.report("library", fmt.Sprintf("%s\nfrom %s", library.Path, library.Origin), err)
-	if err == nil {
+	if err == nil && goFault == nil {
 		c.probeLibrary()
 	}
 	finding, err := checkKernel(executable)

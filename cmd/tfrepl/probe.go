@@ -7,9 +7,13 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/selfcheck"
 )
 
 const probeTimeout = time.Minute
+
+// verifyGo is a variable so that tests can stand in for a release that fails.
+var verifyGo = selfcheck.Verify
 
 // The cells that try the library.
 const (

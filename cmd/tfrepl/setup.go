@@ -19,9 +19,10 @@ active conda environment and the system's loader path, runs an op with it, and
 prints where it is.
 
 If it is nowhere, or is damaged or too old, fetches one into the cache folder:
-from conda-forge if micromamba, mamba or conda is on PATH, and otherwise as
-TensorFlow's own archive, checked against its SHA-256. TFREPL_OFFLINE=1 forbids
-that. A library that TFREPL_LIBTENSORFLOW names is never replaced.
+from conda-forge if micromamba, mamba or conda is on PATH, and otherwise, or if
+that fails, as TensorFlow's own archive, checked against its SHA-256.
+TFREPL_OFFLINE=1 forbids fetching. A library that TFREPL_LIBTENSORFLOW names is
+never replaced.
 
 The other commands fetch a missing library by themselves. Compiled programs that
 import tf don't.`,
@@ -30,6 +31,10 @@ import tf don't.`,
 }
 
 func setup() error {
+	// No library could pass its trial, and a good one would be replaced.
+	if err := verifyGo(); err != nil {
+		return err
+	}
 	ctx, stop := untilSignal()
 	defer stop()
 	library, err := install.Find()

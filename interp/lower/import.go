@@ -25,8 +25,8 @@ func Import(path string) (*types.Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if source, ok := symbols.Generic(path); ok {
-		if pkg, err = withStandIns(pkg, source); err != nil {
+	if sources := symbols.Generic(path); len(sources) > 0 {
+		if pkg, err = withStandIns(pkg, sources); err != nil {
 			return nil, fmt.Errorf("the generic part of %s: %w", path, err)
 		}
 	}
@@ -43,19 +43,23 @@ func (i importer) Import(path string) (*types.Package, error) {
 	return Import(path)
 }
 
-func withStandIns(compiled *types.Package, source string) (*types.Package, error) {
-	file, err := parser.ParseFile(symbols.Fset, compiled.Path(), source, parser.SkipObjectResolution)
-	if err != nil {
-		return nil, err
+func withStandIns(compiled *types.Package, sources []string) (_ *types.Package, err error) {
+	files := make([]*ast.File, len(sources))
+	for i, source := range sources {
+		if files[i], err = parser.ParseFile(symbols.Fset, compiled.Path(), source, parser.SkipObjectResolution); err != nil {
+			return nil, err
+		}
 	}
 	unit := &Unit{Info: NewInfo(), Symbols: map[types.Object]*Symbol{}}
 	config := types.Config{Importer: importer{compiled}}
-	if unit.Package, err = config.Check(compiled.Path(), symbols.Fset, []*ast.File{file}, unit.Info); err != nil {
+	if unit.Package, err = config.Check(compiled.Path(), symbols.Fset, files, unit.Info); err != nil {
 		return nil, err
 	}
-	for _, decl := range file.Decls {
-		if decl, ok := decl.(*ast.FuncDecl); ok {
-			unit.Symbols[unit.Info.Defs[decl.Name]] = &Symbol{template: &template{unit, decl}}
+	for _, file := range files {
+		for _, decl := range file.Decls {
+			if decl, ok := decl.(*ast.FuncDecl); ok {
+				unit.Symbols[unit.Info.Defs[decl.Name]] = &Symbol{template: &template{unit, decl}}
+			}
 		}
 	}
 	for _, name := range compiled.Scope().Names() {

@@ -2,13 +2,11 @@ package symbols
 
 import (
 	"go/build"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/interp/plugins"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/doctext"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/ours"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/std"
@@ -32,7 +30,7 @@ func readComments(path string) map[string]string {
 	if slices.Contains(ours.Paths, path) {
 		return ours.Comments(path)
 	}
-	if path != "builtin" && !slices.Contains(std.Paths, path) || goroot() == "" {
+	if path != "builtin" && !std.Has(path) || goroot() == "" {
 		return nil
 	}
 	// Help is optional, so an unreadable GOROOT only means that there is none.
@@ -48,12 +46,4 @@ func readComments(path string) map[string]string {
 	return byName
 }
 
-var goroot = sync.OnceValue(func() string {
-	if dir := os.Getenv("GOROOT"); dir != "" {
-		return dir
-	}
-	cmd := exec.Command("go", "env", "GOROOT")
-	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local") // never download one for this
-	out, _ := cmd.Output()
-	return strings.TrimSpace(string(out))
-})
+var goroot = sync.OnceValue(plugins.GOROOT)

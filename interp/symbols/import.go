@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"go/version"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/tools/go/gcexportdata"
 
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/generic"
+	"github.com/tfrepl/tfrepl/interp/symbols/internal/leftout"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/ours"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/std"
 )
@@ -19,6 +21,13 @@ import (
 // Fset is the file set of the imported packages, and of whatever is checked
 // against them. Imported objects have no meaningful position.
 var Fset = token.NewFileSet()
+
+// Toolchain is the Go toolchain whose library cells see, such as "go1.27.3": of
+// those that tfrepl knows, the newest whose release is no newer than this program's.
+var Toolchain = std.Toolchain()
+
+// GoVersion is the language of cells, such as "go1.27".
+var GoVersion = version.Lang(Toolchain)
 
 // universe holds every package read so far. One that is only mentioned by
 // another is there too, incomplete, and is filled in place by its own import.
@@ -34,6 +43,10 @@ func Import(path string) (*types.Package, error) {
 	}
 	universe.Lock()
 	defer universe.Unlock()
+	return importLocked(path)
+}
+
+func importLocked(path string) (*types.Package, error) {
 	if pkg := universe.packages[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
@@ -41,7 +54,17 @@ func Import(path string) (*types.Package, error) {
 	switch {
 	case slices.Contains(ours.Paths, path):
 		exportData = ours.ExportData
-	case slices.Contains(std.Paths, path):
+		// Ours carry the oldest release's idea of the standard types that they mention,
+		// and the first to be read counts.
+		for _, mentioned := range ours.Mentions(path) {
+			if !std.Revised(mentioned) {
+				continue
+			}
+			if _, err := importLocked(mentioned); err != nil {
+				return nil, err
+			}
+		}
+	case std.Has(path):
 		exportData = std.ExportData
 	default:
 		return nil, refusal(path)
@@ -73,7 +96,7 @@ func refusal(path string) error {
 	if path == "C" {
 		return fmt.Errorf("cells cannot use cgo")
 	}
-	if reason, ok := std.LeftOut[path]; ok {
+	if reason := leftout.Impossible[path] + leftout.Intrusive[path]; reason != "" {
 		return fmt.Errorf("package %s is not available in cells: %s", path, reason)
 	}
 	hint := ""
@@ -85,7 +108,7 @@ func refusal(path string) error {
 
 // Paths returns the paths of the packages that cells can import, sorted.
 func Paths() []string {
-	paths := slices.DeleteFunc(slices.Concat(std.Paths, ours.Paths), func(path string) bool {
+	paths := slices.DeleteFunc(slices.Concat(std.Paths(), ours.Paths), func(path string) bool {
 		return strings.Contains(path, "/internal/")
 	})
 	slices.Sort(paths)
@@ -94,6 +117,7 @@ func Paths() []string {
 
 // preferred settles the names that several packages have.
 var preferred = map[string]string{
+	"json":     "encoding/json",
 	"rand":     "math/rand/v2",
 	"scanner":  "text/scanner",
 	"template": "text/template",
@@ -122,14 +146,12 @@ func packageName(path string) string {
 	return path[strings.LastIndexByte(path, '/')+1:]
 }
 
-// Generic returns the text of a Go file that declares the package's exported
+// Generic returns the texts of Go files that declare the package's exported
 // generic functions, and its generic types that have methods, along with
-// unexported helpers. In that file, an import of path itself means the compiled
-// package. It may also import one internal package of compiled support, which
+// unexported helpers. In them, an import of path itself means the compiled
+// package. They may also import one internal package of compiled support, which
 // Import and Value serve like any other.
-func Generic(path string) (source string, ok bool) {
-	return generic.Source(path)
-}
+func Generic(path string) []string { return generic.Sources(path, GoVersion) }
 
 // An Importer makes a types.Importer of a function such as [Import].
 type Importer func(path string) (*types.Package, error)

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"go/version"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -64,7 +65,7 @@ func (r reach) visit(t types.Type) {
 			return
 		}
 		for method := range t.Methods() {
-			if method.Exported() {
+			if method.Exported() && !isGeneric(method.Type()) {
 				if m, ok := reflect.PointerTo(compiled).MethodByName(method.Name()); !ok || m.Type == nil {
 					r.Errorf("%s is not linked", method)
 				}
@@ -115,6 +116,16 @@ func TestEveryNameHasItsCompiledForm(t *testing.T) {
 				t.Errorf("%s: got the value %v", object, v)
 			}
 		}
+	}
+}
+
+func TestLibraryIsThisReleases(t *testing.T) {
+	if running := version.Lang(runtime.Version()); running != symbols.GoVersion {
+		t.Fatalf("cells get the library of %s, not of %s; docs/architecture.md tells how to add a release", symbols.GoVersion, running)
+	}
+	_, hasCutLast := symbols.Value("strings", "CutLast")
+	if want := symbols.GoVersion != "go1.26"; hasCutLast != want || (mustImport(t, "strings").Scope().Lookup("CutLast") != nil) != want {
+		t.Errorf("%s has strings.CutLast: %v", symbols.GoVersion, hasCutLast)
 	}
 }
 
@@ -186,7 +197,7 @@ func TestByName(t *testing.T) {
 	for _, path := range symbols.Paths() {
 		count[mustImport(t, path).Name()]++
 	}
-	settled := map[string]string{"rand": "math/rand/v2", "template": "text/template", "scanner": "text/scanner"}
+	settled := map[string]string{"json": "encoding/json", "rand": "math/rand/v2", "template": "text/template", "scanner": "text/scanner"}
 	for name, n := range count {
 		path, ok := symbols.ByName(name)
 		if !ok || mustImport(t, path).Name() != name || n > 1 && path != settled[name] {
@@ -238,16 +249,18 @@ func TestDoc(t *testing.T) {
 func TestEveryGenericNameHasAStandIn(t *testing.T) {
 	describe := func(object types.Object) string { return types.ObjectString(object, (*types.Package).Name) }
 	for _, path := range symbols.Paths() {
-		standIn := types.NewPackage("stand-in", "")
-		if source, ok := symbols.Generic(path); ok {
+		var files []*ast.File
+		for _, source := range symbols.Generic(path) {
 			file, err := parser.ParseFile(symbols.Fset, path, source, 0)
 			if err != nil {
 				t.Fatal(err)
 			}
-			config := types.Config{Importer: symbols.Importer(symbols.Import)}
-			if standIn, err = config.Check("stand-in", symbols.Fset, []*ast.File{file}, nil); err != nil {
-				t.Fatal(err)
-			}
+			files = append(files, file)
+		}
+		config := types.Config{Importer: symbols.Importer(symbols.Import)}
+		standIn, err := config.Check("stand-in", symbols.Fset, files, nil)
+		if err != nil {
+			t.Fatal(err)
 		}
 		needed := 0
 		for _, want := range exported(mustImport(t, path)) {

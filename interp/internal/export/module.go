@@ -15,6 +15,8 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
+
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 const module = "github.com/tfrepl/tfrepl"
@@ -74,7 +76,7 @@ func writeModule(dir string) (notes []string, err error) {
 	checkout := filepath.Join(file, "../../../..")
 	ours, readErr := os.ReadFile(filepath.Join(checkout, "go.mod"))
 	if readErr != nil || !filepath.IsAbs(checkout) || strings.Contains(filepath.Base(checkout), "@") {
-		text := header + "\ngo 1.26\n"
+		text := header + "\ngo " + strings.TrimPrefix(symbols.GoVersion, "go") + "\n"
 		if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path == module && semver.IsValid(info.Main.Version) && semver.Build(info.Main.Version) == "" {
 			text += fmt.Sprintf("\nrequire %s %s\n", module, info.Main.Version)
 		}

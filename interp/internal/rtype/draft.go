@@ -3,6 +3,7 @@ package rtype
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 )
@@ -26,7 +27,11 @@ type Spec struct {
 	Methods int          // exported methods
 }
 
+// drafted counts drafts, for their hashes.
 var drafted atomic.Uint32
+
+// hashSpread is Knuth's multiplier, which scatters consecutive numbers.
+const hashSpread = 2654435761
 
 // New starts a type that is distinct from all others.
 //
@@ -40,16 +45,16 @@ func New(spec Spec) *Draft {
 
 	d := &Draft{header: (*header)(unsafe.Pointer(&memory[0])), kind: kind}
 	d.name = nameOffset(spec.String)
-	d.hash = drafted.Add(1) * 2654435761
-	extra := unsafe.Add(unsafe.Pointer(d.header), descriptorSize(kind))
-	*(*uncommon)(extra) = uncommon{count: uint16(spec.Methods), exported: uint16(spec.Methods), methodsOffset: uint32(methodsAt)}
+	d.hash = drafted.Add(1) * hashSpread
+	tail := unsafe.Add(unsafe.Pointer(d.header), descriptorSize(kind))
+	*(*uncommon)(tail) = uncommon{count: uint16(spec.Methods), exported: uint16(spec.Methods), methodsOffset: uint32(methodsAt)}
 	if spec.PkgPath != "" {
 		d.flags = flagNamed
-		(*uncommon)(extra).pkgPath = nameOffset(spec.PkgPath)
+		(*uncommon)(tail).pkgPath = nameOffset(spec.PkgPath)
 	}
-	d.params = unsafe.Slice((**header)(unsafe.Add(extra, unsafe.Sizeof(uncommon{}))), spec.Params)
-	d.methods = unsafe.Slice((*method)(unsafe.Add(extra, methodsAt)), spec.Methods)
-	d.Define(spec.Shape)
+	d.params = unsafe.Slice((**header)(unsafe.Add(tail, unsafe.Sizeof(uncommon{}))), spec.Params)
+	d.methods = unsafe.Slice((*method)(unsafe.Add(tail, methodsAt)), spec.Methods)
+	d.Define(spec.Shape) // so that types built from the draft get its size right
 	return d
 }
 
@@ -60,6 +65,7 @@ func (d *Draft) Type() reflect.Type { return d.reflectType() }
 //
 //go:nocheckptr
 func (d *Draft) Define(underlying reflect.Type) {
+	// All but its identity comes from the underlying type, into which the copy points.
 	own, size := *d.header, descriptorSize(d.kind)
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(d.header)), size), unsafe.Slice((*byte)(unsafe.Pointer(headerOf(underlying))), size))
 	keep(underlying)
@@ -78,7 +84,7 @@ func (d *Draft) Define(underlying reflect.Type) {
 // Pointer drafts the pointer type to d, which has a method set of its own.
 func (d *Draft) Pointer(methods int) *Draft {
 	p := New(Spec{String: "*" + d.Type().String(), Shape: reflect.TypeFor[*byte](), Methods: methods})
-	*(**header)(unsafe.Add(unsafe.Pointer(p.header), unsafe.Sizeof(header{}))) = d.header
+	*p.element() = d.header
 	d.pointerTo = offsetOf(unsafe.Pointer(p.header))
 	return p
 }
@@ -106,7 +112,7 @@ func Layout(fields []Field) reflect.Type {
 func (d *Draft) DefineStruct(pkgPath string, fields []Field) {
 	d.Define(Layout(fields))
 	descriptor := (*structDescriptor)(unsafe.Pointer(d.header))
-	named := append([]fieldDescriptor(nil), descriptor.fields...)
+	named := slices.Clone(descriptor.fields) // reflect's own are shared with other types
 	for i, f := range fields {
 		named[i].name = encodeName(f.Name, f.Tag, f.Embedded)
 	}

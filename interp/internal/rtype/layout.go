@@ -1,10 +1,3 @@
-// Package rtype makes at run time the types that package reflect cannot: named,
-// recursive, with embedded fields and with methods. Compiled code (fmt,
-// encoding/json, sort) then treats a cell's types as it treats its own.
-//
-// It writes the descriptors that the Go runtime reads, so it depends on their
-// layout. Those assumptions are all in layout.go, and [Verify] tests them
-// before the first cell runs. It imports only the standard library.
 package rtype
 
 import (
@@ -17,38 +10,47 @@ import (
 
 // header is the part that all descriptors start with (abi.Type).
 type header struct {
-	size, pointerBytes uintptr
-	hash               uint32
-	flags              uint8
-	_, _, _            uint8 // alignments and kind
-	equal, gcData      unsafe.Pointer
-	name, pointerTo    int32
+	size            uintptr
+	pointerBytes    uintptr // how much of a value, from its start, can hold pointers
+	hash            uint32  // for the runtime's tables of types; it need not be unique
+	flags           uint8
+	_, _, _         uint8 // alignments and kind
+	equal, gcData   unsafe.Pointer
+	name, pointerTo int32 // handles from offsetOf; pointerTo may be 0
 }
 
+// Bits of header.flags.
 const (
-	flagUncommon  = 1 << 0
-	flagExtraStar = 1 << 1
+	flagUncommon  = 1 << 0 // an uncommon follows
+	flagExtraStar = 1 << 1 // the name is stored with a leading *, to be shared with the pointer type
 	flagNamed     = 1 << 2
 )
 
-// uncommon follows the descriptor of a type that has a name or methods.
+// uncommon follows the descriptor of a type that has a name or methods (abi.UncommonType).
 type uncommon struct {
 	pkgPath         int32
 	count, exported uint16
-	methodsOffset   uint32
+	methodsOffset   uint32 // in bytes, from the start of this struct
 	_               uint32
 }
 
-type method struct{ name, signature, viaInterface, direct int32 }
+// method is an entry of a method table (abi.Method). Each field is a handle from offsetOf.
+type method struct {
+	name, signature int32
+	viaInterface    int32 // code whose receiver is an interface's data word
+	direct          int32 // code whose receiver is the value itself
+}
 
+// structDescriptor is abi.StructType.
 type structDescriptor struct {
 	header
-	pkgPath *byte
+	pkgPath *byte // of the unexported fields, from encodeName
 	fields  []fieldDescriptor
 }
 
+// fieldDescriptor is abi.StructField.
 type fieldDescriptor struct {
-	name   *byte
+	name   *byte // from encodeName
 	typ    *header
 	offset uintptr
 }
@@ -68,7 +70,7 @@ func descriptorSize(kind reflect.Kind) uintptr {
 	case reflect.Struct, reflect.Interface:
 		words = 4
 	case reflect.Map:
-		words = 8
+		words = mapWords
 	}
 	return unsafe.Sizeof(header{}) + words*word
 }
@@ -84,13 +86,15 @@ const flagIndirect = 1 << 7 // of a value: ptr points to it, even if it is a poi
 
 // madeFunc is the closure behind a function from reflect.MakeFunc.
 type madeFunc struct {
-	_    [4]uintptr
+	_    [4]uintptr // the code's address, and what the collector needs of the arguments
 	typ  *header
 	body func([]reflect.Value) []reflect.Value
 }
 
+// interfaceWords is the layout of any interface value.
 type interfaceWords struct{ table, data unsafe.Pointer }
 
+// headerOf relies on every reflect.Type being a pointer to a descriptor.
 func headerOf(t reflect.Type) *header {
 	return (*header)((*interfaceWords)(unsafe.Pointer(&t)).data)
 }
@@ -101,23 +105,38 @@ func (h *header) reflectType() reflect.Type {
 	return t
 }
 
+// element returns where a pointer type's descriptor has its element type.
+//
+//go:nocheckptr
+func (h *header) element() **header {
+	return (**header)(unsafe.Add(unsafe.Pointer(h), unsafe.Sizeof(header{})))
+}
+
 // offsetOf registers a pointer with the runtime, which keeps it alive, and
 // returns the 32-bit handle by which descriptors refer to it.
 //
 //go:linkname offsetOf reflect.addReflectOff
 func offsetOf(p unsafe.Pointer) int32
 
+// Bits of an encoded name's first byte.
+const (
+	nameExported = 1 << 0
+	nameHasTag   = 1 << 1
+	nameEmbedded = 1 << 3
+)
+
+// encodeName writes an abi.Name: flags, then the name and any tag, each after its length.
 func encodeName(name, tag string, embedded bool) *byte {
 	encoded := append(binary.AppendUvarint([]byte{0}, uint64(len(name))), name...)
 	if token.IsExported(name) {
-		encoded[0] |= 1 << 0
+		encoded[0] |= nameExported
 	}
 	if tag != "" {
-		encoded[0] |= 1 << 1
+		encoded[0] |= nameHasTag
 		encoded = append(binary.AppendUvarint(encoded, uint64(len(tag))), tag...)
 	}
 	if embedded {
-		encoded[0] |= 1 << 3
+		encoded[0] |= nameEmbedded
 	}
 	return &encoded[0]
 }

@@ -8,12 +8,6 @@ import (
 	"testing"
 )
 
-func TestVerify(t *testing.T) {
-	if err := Verify(); err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMethodsAreCalledByCompiledCode(t *testing.T) {
 	for _, sample := range []any{2.5, "s", []int{1}, map[int]int{1: 2}, [2]int{3, 4}, struct{ A, B int }{1, 2}, [1]*int{}} {
 		underlying := reflect.TypeOf(sample)

@@ -19,6 +19,7 @@ var (
 // stubAddress returns the address of the i'th stub.
 func stubAddress(i int) unsafe.Pointer
 
+// codePointer uses up a stub, and returns an address whose call is a call of fn.
 func codePointer(fn reflect.Value) unsafe.Pointer {
 	i := int(stubsUsed.Add(1)) - 1
 	if i >= stubCount {

@@ -26,6 +26,8 @@ func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
 	return (*madeFunc)(funcValue(fn)).body
 }
 
+// funcValue returns the closure that fn points to, whose first word is its code's address.
+//
 //go:nocheckptr
 func funcValue(fn reflect.Value) unsafe.Pointer {
 	v := (*value)(unsafe.Pointer(&fn))
@@ -35,6 +37,7 @@ func funcValue(fn reflect.Value) unsafe.Pointer {
 	return v.ptr
 }
 
+// madeCode is the code that all functions from reflect.MakeFunc share.
 var madeCode = reflect.MakeFunc(reflect.TypeFor[func()](), nil).Pointer()
 
 // BodyCode returns the address of the code of fn's [Body], or 0 if reflect.MakeFunc

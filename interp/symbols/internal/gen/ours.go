@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"go/token"
+	"go/types"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/go/packages"
 
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/doctext"
@@ -32,7 +37,7 @@ func generateOurs() error {
 	// A file for each package, so that changes to two of them merge.
 	var withTable []string
 	for _, pkg := range pkgs {
-		table := tableFunc(pkg.Types)
+		table := tableLiteral(pkg.Types, nil)
 		if table != "" {
 			withTable = append(withTable, pkg.PkgPath)
 		}
@@ -52,7 +57,12 @@ func writeTypes(pkg *packages.Package) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile("data/"+pkg.Name+".types", data, 0o666)
+	mentioned := map[string]*types.Package{}
+	if _, err := gcexportdata.Read(bytes.NewReader(data), token.NewFileSet(), mentioned, pkg.PkgPath); err != nil {
+		return err
+	}
+	mentions := strings.Join(slices.Sorted(maps.Keys(mentioned)), "\n") + "\n"
+	return errors.Join(os.WriteFile("data/"+pkg.Name+".types", data, 0o666), os.WriteFile("data/"+pkg.Name+".mentions", []byte(mentions), 0o666))
 }
 
 func writeComments(pkg *packages.Package) error {

@@ -5,10 +5,20 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"go/token"
+	"go/types"
+	"go/version"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/gcexportdata"
+
+	"github.com/tfrepl/tfrepl/interp/symbols/internal/leftout"
 )
 
 var platforms = []string{"darwin_amd64", "darwin_arm64", "linux_amd64", "linux_arm64"}
@@ -16,102 +26,162 @@ var platforms = []string{"darwin_amd64", "darwin_arm64", "linux_amd64", "linux_a
 // support is the compiled code that the generic packages call.
 const support = module + "/interp/symbols/internal/generic/compiled"
 
-var leftOut = map[string]string{
-	"expvar":         "linking it would add a handler to every session's http.DefaultServeMux",
-	"net/http/pprof": "linking it would add handlers to every session's http.DefaultServeMux",
-	"plugin":         "a plugin must be built together with the program that loads it",
-	"runtime/cgo":    "cells cannot use cgo",
-	"runtime/race":   "it works only in compiled programs",
-	"syscall/js":     "it works only in WebAssembly",
-	"testing/quick":  "linking it would add a flag to every session's flag.CommandLine",
-}
+// release is the one whose layers are generated, such as "go1.27".
+var release = version.Lang(runtime.Version())
 
-// A library holds, by path, what is generated from one platform's packages.
-type library struct{ tables, types map[string]string }
+// A part is what a layer holds of one package.
+type part struct{ table, types string }
 
-func loadLibrary(platform string) (library, error) {
-	goos, goarch, _ := strings.Cut(platform, "_")
-	lib := library{map[string]string{}, map[string]string{}}
-	pkgs, err := load([]string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0"}, "std", support)
-	if err != nil {
-		return lib, err
-	}
-	for _, pkg := range pkgs {
-		path := pkg.PkgPath
-		private := slices.Contains(strings.Split(path, "/"), "internal") || strings.HasPrefix(path, "vendor/")
-		if private && path != support || leftOut[path] != "" {
-			continue
-		}
-		data, err := exportData(pkg.Types)
-		if err != nil {
-			return lib, fmt.Errorf("%s: %w", path, err)
-		}
-		lib.tables[path], lib.types[path] = tableFunc(pkg.Types), string(data)
-	}
-	return lib, nil
-}
+// A layer holds parts by path.
+type layer map[string]part
 
 func generateStd() error {
-	var tables, types []map[string]string
+	earlier, err := earlierReleases()
+	if err != nil {
+		return err
+	}
+	var layers []layer
 	for _, platform := range platforms {
-		lib, err := loadLibrary(platform)
+		known, err := readTypes(earlier, platform)
 		if err != nil {
 			return err
 		}
-		tables, types = append(tables, lib.tables), append(types, lib.types)
+		changes, err := changesSince(known, platform)
+		if err != nil {
+			return err
+		}
+		layers = append(layers, changes)
 	}
-
-	var portable goFile
-	portable.body.WriteString("// LeftOut says why each missing package is missing.\nvar LeftOut = map[string]string{\n")
-	for _, path := range slices.Sorted(maps.Keys(leftOut)) {
-		fmt.Fprintf(&portable.body, "%q: %q,\n", path, leftOut[path])
+	constraint := ""
+	if len(earlier) > 0 {
+		constraint = release
 	}
-	portable.body.WriteString("}\n\n")
-	portable.addIndex(slices.Sorted(maps.Keys(tables[0])), func(path string) bool { return tables[0][path] != "" })
-	err := writeStd(&portable, "", takeShared(tables), takeShared(types))
+	err = takeShared(layers).write(constraint, "")
 	for i, platform := range platforms {
-		var file goFile
-		file.imports.WriteString("_ \"embed\"\n")
-		fmt.Fprintf(&file.body, "//go:embed types_%s.zip\nvar platformTypes string\n\n", platform)
-		err = errors.Join(err, writeStd(&file, "_"+platform, tables[i], types[i]))
+		err = errors.Join(err, layers[i].write(constraint, "_"+platform))
 	}
 	return err
 }
 
-// takeShared removes and returns the entries that are the same in all the maps.
-func takeShared(all []map[string]string) map[string]string {
-	shared := map[string]string{}
-	for key, value := range all[0] {
-		if !slices.ContainsFunc(all, func(m map[string]string) bool { return m[key] != value }) {
-			shared[key] = value
-			for _, m := range all {
-				delete(m, key)
+// earlierReleases lists those that have layers in the current folder, oldest first.
+func earlierReleases() ([]string, error) {
+	names, err := filepath.Glob("go1.*.zip")
+	var releases []string
+	for _, name := range names {
+		if r := strings.TrimSuffix(name, ".zip"); version.IsValid(r) && version.Compare(r, release) < 0 {
+			releases = append(releases, r)
+		}
+	}
+	slices.SortFunc(releases, version.Compare)
+	return releases, err
+}
+
+// readTypes returns, by path, the export data that the releases' layers add up to.
+func readTypes(releases []string, platform string) (map[string]string, error) {
+	known := map[string]string{}
+	for _, r := range releases {
+		if err := errors.Join(readZip(known, r+".zip"), readZip(known, r+"_"+platform+".zip")); err != nil {
+			return nil, err
+		}
+	}
+	return known, nil
+}
+
+func readZip(into map[string]string, name string) error {
+	archive, err := zip.OpenReader(name)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	for _, file := range archive.File {
+		data, err := fs.ReadFile(archive, file.Name)
+		if err != nil {
+			return err
+		}
+		into[strings.TrimSuffix(file.Name, ".types")] = string(data)
+	}
+	return nil
+}
+
+// changesSince returns the platform's packages that differ from the known export data.
+func changesSince(known map[string]string, platform string) (layer, error) {
+	goos, goarch, _ := strings.Cut(platform, "_")
+	pkgs, err := load([]string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0"}, "std", support)
+	if err != nil {
+		return nil, err
+	}
+	changes := layer{}
+	for _, pkg := range pkgs {
+		path := pkg.PkgPath
+		if !isLinked(path) {
+			continue
+		}
+		data, err := exportData(pkg.Types)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		oldData, isKnown := known[path]
+		if isKnown && oldData == string(data) {
+			continue
+		}
+		old := types.NewPackage(path, pkg.Name)
+		if isKnown {
+			if old, err = gcexportdata.Read(strings.NewReader(oldData), token.NewFileSet(), map[string]*types.Package{}, path); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+		}
+		changes[path] = part{tableLiteral(pkg.Types, old.Scope()), string(data)}
+	}
+	return changes, nil
+}
+
+func isLinked(path string) bool {
+	private := slices.Contains(strings.Split(path, "/"), "internal") || strings.HasPrefix(path, "vendor/")
+	return path == support || !private && leftout.Impossible[path] == "" && leftout.Intrusive[path] == ""
+}
+
+// takeShared removes and returns the parts that are the same in all the layers.
+func takeShared(all []layer) layer {
+	shared := layer{}
+	for path, e := range all[0] {
+		if !slices.ContainsFunc(all, func(l layer) bool { return l[path] != e }) {
+			shared[path] = e
+			for _, l := range all {
+				delete(l, path)
 			}
 		}
 	}
 	return shared
 }
 
-func writeStd(file *goFile, suffix string, tables, types map[string]string) error {
-	for _, path := range slices.Sorted(maps.Keys(tables)) {
-		file.addTable(path, tables[path])
-	}
-	if err := file.write("symbols_gen"+suffix+".go", "std"); err != nil {
-		return err
-	}
+func (l layer) write(constraint, suffix string) error {
+	// The go command takes a file's platform from its name up to the first dot.
+	prefix, zipName := strings.ReplaceAll(release, ".", ""), release+suffix+".zip"
+	file := goFile{constraint: constraint}
+	file.imports.WriteString("_ \"embed\"\n")
+	fmt.Fprintf(&file.body, "//go:embed %s\nvar %s string\n\nfunc init() {\naddLayer(%q, %[2]s, map[string]func() map[string]any{\n",
+		zipName, prefix+suffix, runtime.Version())
+
 	var archive bytes.Buffer
 	w := zip.NewWriter(&archive)
-	for _, path := range slices.Sorted(maps.Keys(types)) {
-		entry, err := w.Create(path + ".types")
+	for _, path := range slices.Sorted(maps.Keys(l)) {
+		table := "nil"
+		if l[path].table != "" {
+			table = "func() map[string]any {\nreturn " + l[path].table + "\n}"
+		}
+		fmt.Fprintf(&file.body, "%q: %s,\n", path, table)
+		file.addImport(path, l[path].table != "")
+		member, err := w.Create(path + ".types")
 		if err != nil {
 			return err
 		}
-		if _, err := entry.Write([]byte(types[path])); err != nil {
+		if _, err := member.Write([]byte(l[path].types)); err != nil {
 			return err
 		}
 	}
+	file.body.WriteString("})\n}\n")
 	if err := w.Close(); err != nil {
 		return err
 	}
-	return os.WriteFile("types"+suffix+".zip", archive.Bytes(), 0o666)
+	return errors.Join(file.write(prefix+"_gen"+suffix+".go", "std"), os.WriteFile(zipName, archive.Bytes(), 0o666))
 }

@@ -3,16 +3,36 @@
 // the rest. Each stand-in is also an ordinary package, in the folder named by the
 // real one's path, and is tested against the real one.
 //
-// A stand-in imports only the standard library and package compiled.
+// A stand-in imports only the standard library and package compiled. What only some
+// Go releases have is in a file whose first line is a build constraint.
 package generic
 
-import "embed"
+import (
+	"embed"
+	"go/build/constraint"
+	"go/version"
+	"io/fs"
+	"strings"
+)
 
-//go:embed */generic.go */*/generic.go */*/*/generic.go
+//go:embed */generic*.go */*/generic*.go */*/*/generic*.go
 var files embed.FS
 
-// Source returns the stand-in for the package with the given path.
-func Source(path string) (string, bool) {
-	text, err := files.ReadFile(path + "/generic.go")
-	return string(text), err == nil
+// Sources returns the files of the stand-in for a package in a Go release, such
+// as "go1.27". Most packages have none.
+func Sources(path, release string) (sources []string) {
+	entries, _ := fs.ReadDir(files, path)
+	for _, entry := range entries {
+		text, err := files.ReadFile(path + "/" + entry.Name())
+		if err == nil && appliesTo(string(text), release) {
+			sources = append(sources, string(text))
+		}
+	}
+	return sources
+}
+
+func appliesTo(source, release string) bool {
+	firstLine, _, _ := strings.Cut(source, "\n")
+	condition, err := constraint.Parse(firstLine)
+	return err != nil || condition.Eval(func(tag string) bool { return version.Compare(tag, release) <= 0 })
 }

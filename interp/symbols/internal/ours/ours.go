@@ -6,6 +6,7 @@ import (
 	"embed"
 	"encoding/json"
 	"path"
+	"strings"
 )
 
 //go:generate go run ../gen ours
@@ -16,6 +17,12 @@ var data embed.FS
 // ExportData returns the types of one of Paths, in gcexportdata's format.
 func ExportData(pkg string) ([]byte, error) {
 	return data.ReadFile("data/" + path.Base(pkg) + ".types")
+}
+
+// Mentions lists the packages whose types are part of a package's export data.
+func Mentions(pkg string) []string {
+	text, _ := data.ReadFile("data/" + path.Base(pkg) + ".mentions") // the generator wrote it
+	return strings.Fields(string(text))
 }
 
 // Comments returns the doc comments of one of Paths, by name.

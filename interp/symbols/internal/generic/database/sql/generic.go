@@ -4,21 +4,11 @@ package sql
 import (
 	"database/sql/driver"
 	"reflect"
-
-	"github.com/tfrepl/tfrepl/interp/symbols/internal/generic/compiled"
 )
 
 type Null[T any] struct {
 	V     T
 	Valid bool
-}
-
-func (n *Null[T]) Scan(value any) error {
-	if n.Valid = value != nil; n.Valid {
-		return compiled.ConvertAssign(&n.V, value)
-	}
-	*n = Null[T]{}
-	return nil
 }
 
 func (n Null[T]) Value() (driver.Value, error) {
