@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -22,15 +23,15 @@ func condaClient() (path string, ok bool) {
 
 func (in installer) createEnvironment(ctx context.Context, client, folder string, lock *os.File) error {
 	name := filepath.Base(client)
-	in.say("Fetching libtensorflow %s from conda-forge with %s; this happens once.\n", condaVersion, name)
+	in.say("Fetching libtensorflow %s from conda-forge with %s; this happens once, and takes a minute or so.\n", condaVersion, name)
 	cmd := exec.CommandContext(ctx, client, "create", "--yes", "--prefix", folder,
-		"--override-channels", "--channel", "conda-forge", "libtensorflow="+condaVersion+"=cpu*")
-	cmd.Stdout, cmd.Stderr = in.progress, in.progress
+		"--quiet", "--override-channels", "--channel", "conda-forge", "libtensorflow="+condaVersion+"=cpu*")
 	// If this process is killed, the client holds the lock until it stops writing.
 	cmd.ExtraFiles = []*os.File{lock}
 	cmd.WaitDelay = time.Second
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s create: %w", name, err)
+	// On success the client advises activating the environment, which would mislead.
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s create: %w\n%s", name, err, bytes.TrimSpace(output))
 	}
 	return nil
 }

@@ -24,8 +24,8 @@ const (
 
 // Ensure is [Find], but fetches the library into the user's cache folder when it
 // is nowhere, unless TFREPL_OFFLINE is set. It uses micromamba, mamba or conda
-// if one is on PATH, and otherwise TensorFlow's own archive. It writes to
-// progress only when it fetches. Any number of processes may call it at once.
+// if one is on PATH, and otherwise, or if that fails, TensorFlow's own archive.
+// It writes to progress only when it fetches. Any number of processes may call it at once.
 func Ensure(ctx context.Context, progress io.Writer) (Library, error) {
 	return newInstaller(progress).ensure(ctx)
 }
@@ -121,12 +121,26 @@ func (in installer) fetch(ctx context.Context, replace bool) (err error) {
 	return removeAttempts(cache, filepath.Base(folder))
 }
 
-func (in installer) fill(ctx context.Context, folder string, lock *os.File) (err error) {
+func (in installer) fill(ctx context.Context, folder string, lock *os.File) error {
+	var condaErr error
 	if client, ok := condaClient(); ok {
-		err = in.createEnvironment(ctx, client, folder, lock)
-	} else {
-		err = in.unpackArchive(ctx, folder)
+		condaErr = outcome(ctx, folder, in.createEnvironment(ctx, client, folder, lock))
+		if condaErr == nil || ctx.Err() != nil {
+			return condaErr
+		}
+		in.say("%s failed, so TensorFlow's own archive is tried instead.\n", filepath.Base(client))
+		if err := os.RemoveAll(folder); err != nil {
+			return errors.Join(condaErr, err)
+		}
 	}
+	if err := outcome(ctx, folder, in.unpackArchive(ctx, folder)); err != nil {
+		return errors.Join(condaErr, err)
+	}
+	return nil
+}
+
+// outcome judges an attempt to fill folder, which returned err.
+func outcome(ctx context.Context, folder string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -190,21 +190,38 @@ func TestFailedDownloadLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestCondaClientIsPreferred(t *testing.T) {
-	cache := bareMachine(t)
-	in := served(t, func(http.ResponseWriter, []byte) { t.Error("fetched the archive") })
-	installWithStatus := func(status int) (Library, error) {
-		script := fmt.Sprintf("#!/bin/sh\n/bin/mkdir -p \"$4/lib\"\necho \"$@\" > \"$4/lib/%s\"\nexit %d\n", libraryNames()[0], status)
-		must(t, os.WriteFile(filepath.Join(os.Getenv("PATH"), "mamba"), []byte(script), 0o755))
-		return in.ensure(t.Context())
-	}
-	_, err := installWithStatus(3)
-	wantError(t, err, "mamba create: exit status 3")
-	wantAttempts(t, cache, 0)
+// placeCondaClient puts on PATH a client that saves its arguments as the library.
+func placeCondaClient(t *testing.T, status int) {
+	script := fmt.Sprintf("#!/bin/sh\n/bin/mkdir -p \"$4/lib\"\necho \"$@\" > \"$4/lib/%s\"\necho chatter\nexit %d\n", libraryNames()[0], status)
+	must(t, os.WriteFile(filepath.Join(os.Getenv("PATH"), "mamba"), []byte(script), 0o755))
+}
 
-	library, err := installWithStatus(0)
+func TestCondaClientIsPreferred(t *testing.T) {
+	bareMachine(t)
+	placeCondaClient(t, 0)
+	var progress strings.Builder
+	in := served(t, func(http.ResponseWriter, []byte) { t.Error("fetched the archive") })
+	in.progress = &progress
+	library, err := in.ensure(t.Context())
 	must(t, err)
 	if args, _ := os.ReadFile(library.Path); !strings.Contains(string(args), "conda-forge libtensorflow=2.19.1=cpu*") {
 		t.Errorf("the client's arguments were %q", args)
+	}
+	if strings.Contains(progress.String(), "chatter") {
+		t.Errorf("the client's output was shown: %s", &progress)
+	}
+}
+
+func TestArchiveStandsInForAFailedCondaClient(t *testing.T) {
+	cache := bareMachine(t)
+	placeCondaClient(t, 3)
+	_, err := served(t, func(w http.ResponseWriter, _ []byte) { w.WriteHeader(http.StatusNotFound) }).ensure(t.Context())
+	wantError(t, err, "mamba create: exit status 3", "chatter", "404")
+	wantAttempts(t, cache, 0)
+
+	library, err := served(t, sendWhole).ensure(t.Context())
+	must(t, err)
+	if content, _ := os.ReadFile(library.Path); string(content) != "code" {
+		t.Errorf("the library is %q, not the archive's", content)
 	}
 }
