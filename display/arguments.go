@@ -32,8 +32,15 @@ func checkNames(method string, names []string, n int) []string {
 	return oneLineEach(names)
 }
 
-// oneLine makes a user's text fit to be a title or a label.
-func oneLine(text string) string { return plain.Cut(plain.Line(text), 200) }
+// oneLine makes a user's text fit to be a label.
+func oneLine(text string) string { return brief(plain.Line(text)) }
+
+// title makes a user's text fit to be a title, which is drawn over several lines
+// if it must be.
+func title(text string) string { return plain.Cut(plain.Line(text), 1000) }
+
+// brief cuts a title to what descriptions and records hold of it.
+func brief(line string) string { return plain.Cut(line, 200) }
 
 func oneLineEach(texts []string) []string {
 	lines := make([]string, len(texts))

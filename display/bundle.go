@@ -8,6 +8,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/display/internal/plain"
 	"github.com/tfrepl/tfrepl/display/internal/table"
+	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
 )
 
@@ -68,6 +69,15 @@ func drawingBundle(text string, svg []byte, width, height int) Bundle {
 	return b
 }
 
+// withLook tells a replay whether older recordings of the picture look the same.
+func (b Bundle) withLook(hasAdditions bool) Bundle {
+	if b.Metadata == nil {
+		b.Metadata = map[string]any{}
+	}
+	b.Metadata["tfrepl"] = record.Look(hasAdditions)
+	return b
+}
+
 func (b Bundle) render(sink.Frontend) Bundle {
 	if _, ok := b.Data[mimeText]; ok {
 		return b
@@ -107,5 +117,5 @@ func (b Bundle) markup() string {
 	if png, ok := b.Data[mimePNG].([]byte); ok {
 		return image(mimePNG, png)
 	}
-	return `<div style="` + table.Monospace + `;white-space:pre-wrap">` + html.EscapeString(b.text()) + "</div>"
+	return `<div` + record.NoMath + ` style="` + table.Monospace + `;white-space:pre-wrap">` + html.EscapeString(b.text()) + "</div>"
 }

@@ -29,7 +29,7 @@ type Chart struct {
 
 // Title sets the text above the chart.
 func (c *Chart) Title(text string) *Chart {
-	c.spec.Title = oneLine(text)
+	c.spec.Title = title(text)
 	return c
 }
 
@@ -117,16 +117,23 @@ func (c *Chart) finish() *chart.Chart {
 	if spec.Scale != nil {
 		spec.Scale = cmp.Or(c.fixedScale, spec.Scale)
 	}
-	if omitted := c.fillHistograms(&spec) + countNotFinite(spec.Series); omitted > 0 {
+	omitted, notPositive := c.fillHistograms(&spec)
+	omitted += countNotFinite(spec.Series)
+	if omitted > 0 {
 		spec.X.Label = strings.TrimSpace(spec.X.Label + " (" + plain.Count(omitted, "NaN or infinite value") + " not drawn)")
+	}
+	if spec.Cells == nil {
+		spec.Notes = spec.Omissions(notPositive)
 	}
 	switch {
 	case spec.Width > 0:
+		return &spec
 	case spec.Cells != nil:
 		spec.Width, spec.Height = spec.NaturalSize()
 	default:
 		spec.Width, spec.Height = 560, 320
 	}
+	spec.Height += spec.ExtraHeight()
 	return &spec
 }
 
@@ -143,7 +150,8 @@ func countNotFinite(series []chart.Series) (n int) {
 
 func (c *Chart) render(to sink.Frontend) Bundle {
 	spec := c.finish()
-	text, legible := c.describe(spec, to), typeface.Covers(spec.Words()...)
+	text := strings.Join(append([]string{c.describe(spec, to)}, spec.Notes...), "\n")
+	legible := typeface.Covers(spec.Words()...)
 	switch {
 	case to.Pictures == "blocks" && spec.Cells != nil:
 		blocks := spec.Blocks(min(textWidth(to), 80))
@@ -160,7 +168,7 @@ func (c *Chart) render(to sink.Frontend) Bundle {
 	if err != nil {
 		panic(err)
 	}
-	b := bundle(text, drawn, spec.Width, spec.Height)
+	b := bundle(text, drawn, spec.Width, spec.Height).withLook(spec.HasAdditions())
 	if to.Notebook {
 		b.Data[record.MIME] = c.record(spec)
 	}
@@ -190,7 +198,9 @@ func (c *Chart) record(spec *chart.Chart) record.Tensor {
 	if spec.Cells != nil {
 		add("cells", spec.Cells.Values)
 	}
-	words := append([]string{c.kind}, spec.Words()...)
+	recorded := *spec
+	recorded.Title = brief(spec.Title)
+	words := append([]string{c.kind}, recorded.Words()...)
 	return record.Tensor{Items: append(items, record.Tensor{Name: "labels", Text: strings.Join(words, "; ")})}
 }
 
@@ -200,7 +210,7 @@ func (c *Chart) describe(spec *chart.Chart, to sink.Frontend) string {
 	}
 	text := cmp.Or(c.kind, "Chart")
 	if spec.Title != "" {
-		text += ": " + spec.Title
+		text += ": " + brief(spec.Title)
 	}
 	switch width := min(textWidth(to), 80); {
 	case to.Notebook:

@@ -105,3 +105,33 @@ func TestCollectionOfViewsShowsEach(t *testing.T) {
 		t.Errorf("two charts make %d pictures", n)
 	}
 }
+
+func TestChartsSayWhatTheyLeaveOut(t *testing.T) {
+	for want, c := range map[string]*display.Chart{
+		"nothing to draw: no finite value":    display.Plot([]float64{}),
+		"no finite value lies":                display.Histogram([]float64{math.NaN()}),
+		"2 values of zero or less not drawn":  display.Plot([]float64{0, -1, 3}).LogY(),
+		"1 value of zero or less not drawn":   display.Histogram([]float64{0, 1, 3}).LogX(),
+		"every value lies outside the limits": display.Scatter([]int{1}, []int{1}).XLim(5, 6),
+		"mean of about 2×2 values":            display.Heatmap(tf.Zeros(1024, 1024)),
+	} {
+		wantAll(t, c.String(), want)
+		wantAll(t, form(renderFor(notebook, c.Title("名")), "image/svg+xml"), want)
+	}
+	if text := textFor(notebook, display.Histogram([]int{1, 9}).LogY()); text != "Histogram" {
+		t.Errorf("empty bins got a note: %s", text)
+	}
+}
+
+func TestHeatmapLabelNeverPassesForZero(t *testing.T) {
+	svg := form(renderFor(notebook, display.Heatmap([][]float64{{1, 0.0004}, {0, -0.002}}).Title("名")), "image/svg+xml")
+	wantAll(t, svg, ">4e-4<", ">-2e-3<", ">0.00<")
+}
+
+func TestLargeHeatmapUsesItsColours(t *testing.T) {
+	tf.Seed(1)
+	_, shades, _ := strings.Cut(display.Heatmap(tf.RandomNormal(3000, 3000)).String(), "\n")
+	if n := strings.Count(shades, "░") + strings.Count(shades, "▓"); n < 200 {
+		t.Errorf("only %d spots differ from the middle shade:\n%s", n, shades)
+	}
+}

@@ -69,20 +69,25 @@ func render(v any, to sink.Frontend) Bundle {
 	if b, ok := renderTensorFlow(v, to); ok {
 		return b
 	}
-	switch v := v.(type) {
-	case view:
-		return v.render(to)
-	case image.Image:
-		if v.Bounds().Empty() {
-			return textBundle(fmt.Sprintf("an empty %T", v))
-		}
+	if own, ok := v.(view); ok {
+		return own.render(to)
+	}
+	if areImages(v) {
 		return Image(v).render(to)
-	case []image.Image:
-		if len(v) > 0 && !slices.ContainsFunc(v, func(img image.Image) bool { return isNil(img) || img.Bounds().Empty() }) {
-			return Image(v).render(to)
-		}
+	}
+	if _, isImage := v.(image.Image); isImage {
+		return textBundle(fmt.Sprintf("an empty %T", v))
 	}
 	return textBundle(govalue.Format(v, textWidth(to)))
+}
+
+// areImages reports whether v is one Go image or several, and none is empty.
+func areImages(v any) bool {
+	images, _ := v.([]image.Image)
+	if one, ok := v.(image.Image); ok {
+		images = []image.Image{one}
+	}
+	return len(images) > 0 && !slices.ContainsFunc(images, func(img image.Image) bool { return isNil(img) || img.Bounds().Empty() })
 }
 
 // resolve follows Display methods to the value that is to be shown.

@@ -46,7 +46,8 @@ type imageSource struct {
 //
 // Floats within 0 to 1, uint8, and integer colours within 0 to 255 show as they
 // are. Any other tensor is stretched from its least value to its greatest,
-// unless [ImageView.Range] is set. A NaN is magenta.
+// unless [ImageView.Range] is set. A NaN is magenta, and a chequered ground shows
+// through transparent pixels.
 func Image(images ...any) *ImageView {
 	v := &ImageView{}
 	for _, source := range images {
@@ -102,7 +103,7 @@ func (s imageSource) String() string {
 
 // Title sets the text above the picture.
 func (v *ImageView) Title(text string) *ImageView {
-	v.grid.Title = oneLine(text)
+	v.grid.Title = title(text)
 	return v
 }
 
@@ -144,8 +145,8 @@ func (v *ImageView) Range(black, white float64) *ImageView {
 // String describes the picture in one line.
 func (v *ImageView) String() string { return v.render(sink.Frontend{}).text() }
 
-// Save writes the picture to a file, as [Save] does. It is the picture as shown;
-// with Zoom(1), one image keeps its own size.
+// Save writes the picture to a file, as [Save] does. It is the picture as shown,
+// but transparent pixels stay so; with Zoom(1), one image keeps its own size.
 func (v *ImageView) Save(path string) error { return Save(path, v) }
 
 func (v *ImageView) render(to sink.Frontend) Bundle {
@@ -159,9 +160,9 @@ func (v *ImageView) render(to sink.Frontend) Bundle {
 	sheet := v.draw(to)
 	size := sheet.Size()
 	if to.Notebook && !sheet.Legible() {
-		return drawingBundle(text, sheet.SVG(), size.X, size.Y)
+		return drawingBundle(text, sheet.SVG(), size.X, size.Y).withLook(sheet.HasAdditions)
 	}
-	return pictureBundle(text, sheet.PNG(), size.X, size.Y)
+	return pictureBundle(text, sheet.PNG(), size.X, size.Y).withLook(sheet.HasAdditions)
 }
 
 func (v *ImageView) draw(to sink.Frontend) (sheet picture.Sheet) {
@@ -176,7 +177,8 @@ func (v *ImageView) draw(to sink.Frontend) (sheet picture.Sheet) {
 	}
 	grid.Labels = grid.Labels[:min(len(grid.Labels), maxImages)]
 	v.borrow(v.sources, nil, func(images []image.Image) {
-		if grid.Images = images; to.Pictures == "blocks" {
+		grid.Images = images
+		if to.Pictures == "blocks" {
 			sheet = grid.Bare(textWidth(to))
 		} else {
 			sheet = grid.Draw()
@@ -197,7 +199,7 @@ func (v *ImageView) describe() string {
 		text = plain.Count(v.count, "image") + " of " + strings.Join(kinds, ", ")
 	}
 	if v.grid.Title != "" {
-		text += ": " + v.grid.Title
+		text += ": " + brief(v.grid.Title)
 	}
 	if v.grid.Labels != nil {
 		text += " (" + plain.Cut(strings.Join(v.grid.Labels, ", "), 200) + ")"

@@ -6,7 +6,10 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tfrepl/tfrepl/display"
@@ -44,12 +47,47 @@ func TestWhatShowsAsAPicture(t *testing.T) {
 	}
 }
 
-func TestStretchedTensorSaysSo(t *testing.T) {
-	colours := pictureOf(t, tensorOf(func(i int) float64 { return float64(i) / 200 }, 8, 8, 3)).Bounds().Size()
-	others := pictureOf(t, tensorOf(counting, 8, 8, 3)).Bounds().Size()
-	if colours.X != colours.Y || others.Y <= colours.Y {
-		t.Errorf("colours take %v, and other values, with their caption, %v", colours, others)
+func TestTensorPictureHasACaptionAndAGround(t *testing.T) {
+	blank := tf.Zeros(32, 10, 4)
+	wantAll(t, textFor(notebook, blank), "float32[32,10,4]", "min 0", "display.Table")
+	counts := colorCounts(pictureOf(t, blank))
+	for _, grey := range record.Chequer {
+		if counts[color.NRGBA{grey.Y, grey.Y, grey.Y, 255}] < 1000 {
+			t.Errorf("the ground has no squares of %v", grey)
+		}
 	}
+	if captioned, bare := pictureOf(t, blank).Bounds(), pictureOf(t, display.Image(blank)).Bounds(); captioned.Dy() < bare.Dy()+60 {
+		t.Errorf("the picture takes %v with its caption, and %v without", captioned, bare)
+	}
+}
+
+func TestSavedPictureStaysTransparent(t *testing.T) {
+	for i, v := range []any{tf.Zeros(8, 8, 4), image.NewNRGBA(image.Rect(0, 0, 8, 8)), display.Image(tf.Zeros(8, 8, 2))} {
+		path := filepath.Join(t.TempDir(), "a.png")
+		if err := display.Save(path, v); err != nil {
+			t.Fatal(err)
+		}
+		data, _ := os.ReadFile(path)
+		saved, err := png.Decode(bytes.NewReader(data))
+		if err != nil || len(colorCounts(saved)) != 1 || colorCounts(saved)[color.NRGBA{}] == 0 {
+			t.Errorf("case %d: the file has more than clear pixels; error %v", i, err)
+		}
+	}
+}
+
+func TestLongTitleGoesOnOverSeveralLines(t *testing.T) {
+	long := strings.Repeat("a title with many words ", 10) + "END"
+	for name, view := range map[string]func(title string) any{
+		"plot":    func(title string) any { return display.Plot([]int{1, 2}).Title(title) },
+		"heatmap": func(title string) any { return display.Heatmap([]int{1, 2}).Title(title) },
+		"image":   func(title string) any { return display.Image([][]int{{1}}).Title(title) },
+	} {
+		if one, many := pictureOf(t, view("a")).Bounds(), pictureOf(t, view(long)).Bounds(); many.Dy() <= one.Dy() {
+			t.Errorf("%s: a long title takes %v, and a short one %v", name, many, one)
+		}
+		wantAll(t, form(renderFor(notebook, view("名"+long)), "image/svg+xml"), "END")
+	}
+	wantAll(t, display.Plot([]int{1, 2}).Title(long).String(), "END")
 }
 
 func TestPictureAmongTensorsIsComparedByItsPixels(t *testing.T) {
@@ -72,7 +110,7 @@ func TestImageValues(t *testing.T) {
 		"range":     {display.Image([][]float64{{-3, 2, 20}}).Range(0, 10), []color.NRGBA{grey(0), grey(51), grey(255)}},
 		"NaN":       {display.Image([][]float64{{math.NaN(), math.Inf(1), 0}}), []color.NRGBA{magenta, grey(255), grey(0)}},
 		"bool":      {display.Image([][]bool{{true, false}}), []color.NRGBA{grey(255), grey(0)}},
-		"RGBA":      {display.Image([][][]int32{{{1, 2, 3, 200}}}), []color.NRGBA{{1, 2, 3, 200}}},
+		"RGBA":      {display.Image([][][]int32{{{1, 2, 3, 200}}}), []color.NRGBA{{34, 35, 35, 255}}},
 	} {
 		img := pictureOf(t, c.view.Zoom(1))
 		var got []color.NRGBA

@@ -159,7 +159,7 @@ func (b bar) render(to sink.Frontend) Bundle {
 	}
 	switch {
 	case to.Notebook:
-		markup := fmt.Sprintf(`<div style="font-variant-numeric:tabular-nums">%s <span style="display:inline-block;width:200px;margin:0 6px;border-radius:4px;background:rgba(128,128,128,.25)">`+
+		markup := fmt.Sprintf(`<div`+record.NoMath+` style="font-variant-numeric:tabular-nums">%s <span style="display:inline-block;width:200px;margin:0 6px;border-radius:4px;background:rgba(128,128,128,.25)">`+
 			`<span style="display:block;width:%.1f%%;height:8px;border-radius:4px;background:#3b82d6"></span></span> %s</div>`,
 			plain.Markup(b.label), 100*fraction, plain.Markup(b.status()))
 		if b.below != nil {

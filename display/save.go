@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/display/sink"
+	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
 // An encoder gives the contents of a file.
@@ -45,7 +46,7 @@ func Save(path string, v any) error {
 }
 
 func formatsOf(v any) map[string]encoder {
-	b := render(v, sink.Frontend{Notebook: true})
+	b := render(forFile(v), sink.Frontend{Notebook: true})
 	formats := map[string]encoder{
 		".txt":  func() ([]byte, error) { return []byte(render(v, sink.Frontend{}).text() + "\n"), nil },
 		".html": func() ([]byte, error) { return []byte(page(b.markup())), nil },
@@ -69,6 +70,21 @@ func formatsOf(v any) map[string]encoder {
 		f.addFormats(formats)
 	}
 	return formats
+}
+
+// forFile returns a picture without the caption and the chequered ground that it
+// has on a screen, and any other value as it is.
+func forFile(v any) any {
+	picture, ok := v.(*ImageView)
+	if t, isTensor := v.(*tf.Tensor); isTensor && t.HasValue() && looksLikeImage(t) || areImages(v) {
+		picture, ok = Image(v), true
+	}
+	if !ok || picture == nil {
+		return v
+	}
+	transparent := *picture
+	transparent.grid.Clear = true
+	return &transparent
 }
 
 func page(markup string) string {

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -141,14 +142,17 @@ func (c *Chart) Bins(n int) *Chart {
 	return c
 }
 
-// fillHistograms bins the values, and returns how many are not finite.
-func (c *Chart) fillHistograms(spec *chart.Chart) (omitted int) {
+// fillHistograms bins the values, and returns how many are not finite, and how
+// many others have no place on a logarithmic axis.
+func (c *Chart) fillHistograms(spec *chart.Chart) (omitted, notPositive int) {
 	lo, hi, most, allWhole := math.Inf(1), math.Inf(-1), 0, true
 	for _, a := range c.histograms {
 		s, whole := a.measure()
 		omitted += s.NaN.Count + s.PosInf.Count + s.NegInf.Count
 		if s.Finite > 0 && spec.X.Log {
-			s.Min = a.leastPositive()
+			var others int
+			s.Min, others = a.leastPositive()
+			notPositive += others
 		}
 		if s.Finite > 0 {
 			lo, hi, most, allWhole = min(lo, s.Min), max(hi, s.Max), max(most, s.Finite), allWhole && whole
@@ -158,26 +162,30 @@ func (c *Chart) fillHistograms(spec *chart.Chart) (omitted int) {
 	for i, a := range c.histograms {
 		a.read(func(e record.Elements) { spec.Series[i].X, spec.Series[i].Y = edges, spec.X.Count(e, edges) })
 	}
-	return omitted
+	return omitted, notPositive
 }
 
-func (a array) leastPositive() float64 {
-	least := math.Inf(1)
+// leastPositive also counts the finite values that are not positive.
+func (a array) leastPositive() (least float64, others int) {
+	least = math.Inf(1)
 	a.read(func(e record.Elements) {
 		for _, values := range stats.Chunks(e) {
 			for _, v := range values {
-				if v > 0 && v < least {
-					least = v
+				if v > 0 {
+					least = min(least, v)
+				} else if v*0 == 0 {
+					others++
 				}
 			}
 		}
 	})
-	return least
+	return least, others
 }
 
 // Heatmap draws a matrix as coloured cells beside a colour bar. The colours of
 // signed data are centred on zero, and a NaN is magenta. Values are written in
-// their cells if they fit. Beyond 512 rows or columns, neighbours are averaged.
+// their cells if they fit. Beyond 512 rows or columns, neighbours are averaged,
+// and the colours span those means.
 func Heatmap(matrix any) *Chart {
 	a := realArray("Heatmap", matrix)
 	shape := a.shape
@@ -191,6 +199,13 @@ func Heatmap(matrix any) *Chart {
 	s, _ := a.measure()
 	c.spec.Scale = new(shade.Centred(s.Min, s.Max))
 	a.read(func(e record.Elements) { c.spec.Cells = chart.NewCells(e, shape[0], shape[1]) })
+	if cells := c.spec.Cells; cells.IsAveraged() {
+		// Means lie closer together than values, and would all get one colour.
+		means := stats.Of(record.Floats(cells.Values))
+		c.spec.Scale = new(shade.Centred(means.Min, means.Max))
+		c.spec.Notes = []string{fmt.Sprintf("each spot is the mean of about %.3g×%.3g values, which run from %.4g to %.4g",
+			float64(cells.Rows*cells.Across)/float64(len(cells.Values)), float64(cells.Columns)/float64(cells.Across), s.Min, s.Max)}
+	}
 	return c
 }
 

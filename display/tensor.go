@@ -19,7 +19,11 @@ import (
 func renderTensorFlow(v any, to sink.Frontend) (b Bundle, ok bool) {
 	switch v := v.(type) {
 	case *tf.Tensor:
-		return renderTensor(v, to), true
+		b = renderTensor(v, to)
+		if b.Data[mimePNG] != nil {
+			b.Data[mimeText] = b.text() + "\n" + plain.Faint.If(to.Color && !to.Notebook, numbersHint)
+		}
+		return b, true
 	case *tf.Graph:
 		return renderGraph(v.String(), v, to), true
 	case *tf.Func:
@@ -27,6 +31,8 @@ func renderTensorFlow(v any, to sink.Frontend) (b Bundle, ok bool) {
 	}
 	return renderCollection(v, to)
 }
+
+const numbersHint = "display.Table(x) shows the numbers"
 
 func renderTensor(t *tf.Tensor, to sink.Frontend) Bundle {
 	if !t.HasValue() {
@@ -43,12 +49,12 @@ func renderTensor(t *tf.Tensor, to sink.Frontend) Bundle {
 	var b Bundle
 	view.array.read(func(e record.Elements) {
 		measured := table.New(view.header, view.array.shape, e, table.Options{})
-		picture, notes := Image(view.array.tensor), measured.Warnings()
-		if scale, stretched := picture.sources[0].naturalScale(e); stretched {
-			// Otherwise nothing would tell that these are not colours.
-			notes = append([]string{fmt.Sprintf("%s, %.3g to %.3g", view.header, scale.Min, scale.Max)}, notes...)
+		picture, about := Image(view.array.tensor), append([]string{view.header}, measured.Range()...)
+		if _, stretched := picture.sources[0].naturalScale(e); stretched {
+			about = append(about, "contrast stretched") // Otherwise nothing would tell that these are not colours.
 		}
-		b = picture.Title(strings.Join(notes, " · ")).render(to)
+		picture.grid.Caption = []string{strings.Join(append(about, measured.Warnings()...), " · "), numbersHint}
+		b = picture.render(to)
 		b.Data[mimeText] = measured.Caption(textWidth(to), to.Color && !to.Notebook)
 		if to.Notebook {
 			b.Data[record.MIME] = record.Of(view.array.shape, e)
@@ -134,8 +140,8 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 		if name != "" {
 			name = plain.Left(name, nameWidth)
 			text = name + " " + text
-			markup = fmt.Sprintf(`<div style="display:flex;gap:8px;%s"><div style="%s;white-space:pre">%s</div><div style="min-width:0">%s</div></div>`,
-				table.Monospace, table.Faint, plain.Markup(name), markup)
+			markup = fmt.Sprintf(`<div style="display:flex;gap:8px;%s"><div%s style="%s;white-space:pre">%s</div><div style="min-width:0">%s</div></div>`,
+				table.Monospace, record.NoMath, table.Faint, plain.Markup(name), markup)
 		}
 		texts, markups = append(texts, text), append(markups, markup)
 	}
@@ -145,14 +151,19 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 	var records []record.Tensor
 	// A replay compares a record in place of the markup, so it must cover every picture.
 	anyRecorded, allCovered, onlyText, anyPicture := false, true, true, false
+	hasAdditions := false
 	for i, it := range items {
 		var b Bundle
 		t, isTensor := it.value.(*tf.Tensor)
-		if isTensor && total > maxItemsShown {
+		switch {
+		case isTensor && total > maxItemsShown:
 			b = briefTensor(t, headerWidth, textWidth(to)-max(nameWidth, plain.Width(it.name))-1, to)
-		} else {
+		case isTensor && t != nil:
+			b = renderTensor(t, to)
+		default:
 			b = render(it.value, to)
 		}
+		hasAdditions = hasAdditions || record.HasAdditions(b.Metadata)
 		if i < maxItemsListed {
 			add(it.name, b)
 		}
@@ -180,6 +191,9 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 	}
 	if anyRecorded && allCovered {
 		all.Data[record.MIME] = record.Tensor{Items: records}
+	}
+	if anyPicture {
+		all = all.withLook(hasAdditions)
 	}
 	return all
 }

@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/tfrepl/tfrepl/display/grid"
 )
 
 // printHeader begins a Markdown table.
 func (b *bench) printHeader(titles ...string) {
-	b.printRow(titles...)
-	_, _ = fmt.Fprintln(b.out, strings.Repeat("|---", len(titles))+"|")
+	_, _ = fmt.Fprint(b.out, grid.MarkdownHeading(titles...))
 }
 
 func (b *bench) printRow(cells ...string) {
-	_, _ = fmt.Fprintln(b.out, "| "+strings.Join(cells, " | ")+" |")
+	_, _ = fmt.Fprint(b.out, grid.MarkdownRow(cells...))
 }
 
 func median(samples []float64) float64 {

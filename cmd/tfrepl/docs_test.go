@@ -7,11 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/kernel/replay"
 )
 
 var (
-	goBlock     = regexp.MustCompile("(?ms)^```go\n(.*?)^```$")
 	quotedCode  = regexp.MustCompile("(?ms)^```.*?^```$|`[^`\n]*`")
 	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	heading     = regexp.MustCompile(`(?m)^#+ (.+)$`)
@@ -26,28 +25,18 @@ func manualPages(t *testing.T) []string {
 	return append(pages, root+"/README.md")
 }
 
-// Each block fenced as go is a cell, and those of a page are one session. Code that
-// is no cell is fenced as golang, which is coloured alike.
+// The pages are Markdown notebooks. Their code writes files, so copies are replayed.
 func TestTheManualsCodeRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("some pages train networks")
 	}
 	t.Parallel()
 	for _, page := range manualPages(t) {
-		text := readFile(t, page)
-		blocks := goBlock.FindAllStringSubmatchIndex(text, -1)
-		if len(blocks) == 0 {
-			continue
+		copied := filepath.Join(t.TempDir(), filepath.Base(page))
+		if err := os.WriteFile(copied, []byte(readFile(t, page)), 0o666); err != nil {
+			t.Fatal(err)
 		}
-		t.Run(filepath.Base(page), func(t *testing.T) {
-			t.Parallel()
-			s := startSession(t, engine.Frontend{Notebook: true})
-			for _, at := range blocks {
-				if _, err := s.run(text[at[2]:at[3]], patience); err != nil {
-					t.Fatalf("the block at line %d failed:\n%s", 1+strings.Count(text[:at[0]], "\n"), report(err))
-				}
-			}
-		})
+		replay.Test(t, copied, replay.Lax(true), replay.Timeout(patience))
 	}
 }
 

@@ -51,9 +51,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		isFrontEnd := slices.ContainsFunc(frontEnds, func(folder string) bool { return isWithin(pkg, folder) })
 		for _, path := range fields[2:] {
 			switch dependency, ours := strings.CutPrefix(path, module+"/"); {
-			case !ours:
-			case pkg == "kernel/ipynb":
-				t.Errorf("kernel/ipynb depends on %s, and must on nothing of ours", dependency)
+			case !ours, dependency == "interp/internal/source": // which only parses
 			case isFrontEnd && (dependency == "tfbind" || isWithin(dependency, "interp") && !isWithin(dependency, "interp/engine")):
 				t.Errorf("the front end %s depends on %s", pkg, dependency)
 			case layerOf(dependency) > layerOf(pkg):

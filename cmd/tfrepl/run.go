@@ -16,7 +16,7 @@ func init() {
 	commands["run"] = command{
 		usage: []string{
 			"run [--timeout 30s] FILE.go [ARGUMENT]...",
-			"run FILE.ipynb [-o OUT] [--allow-errors] [--timeout 30s] [-p name=value]...",
+			"run FILE.ipynb|FILE.md [-o OUT] [--allow-errors] [--timeout 30s] [-p name=value]...",
 		},
 		summary: "run a script, a program or a notebook",
 		help: `

@@ -53,7 +53,8 @@ func (t Tensor) describe() string {
 func compare(want, got Tensor, tol Tolerance, sameText func(string, string) bool) error {
 	if want.DType != got.DType || !slices.Equal(want.Shape, got.Shape) ||
 		!sameText(want.Text, got.Text) || len(want.Items) != len(got.Items) {
-		return fmt.Errorf("got %s, recorded %s", got.describe(), want.describe())
+		have, recorded := Neighbourhood(got.describe(), want.describe())
+		return fmt.Errorf("got %s, recorded %s", have, recorded)
 	}
 	for i, item := range want.Items {
 		if item.Name != got.Items[i].Name {
@@ -125,11 +126,13 @@ func compareValues(want, got Tensor, size int, l layout, tol Tolerance) error {
 		if same {
 			continue
 		}
+		have, recorded := Neighbourhood(gots[i], wants[i])
 		if size == 1 {
-			return fmt.Errorf("%s: got %.200s, recorded %.200s", want.describe(), gots[i], wants[i])
+			return fmt.Errorf("%s: got %s, recorded %s", want.describe(), have, recorded)
 		}
-		if differing++; differing <= maxListed {
-			listed = append(listed, fmt.Sprintf("at %s got %.200s, recorded %.200s", shapes.Text(Unravel(i, want.Shape)), gots[i], wants[i]))
+		differing++
+		if differing <= maxListed {
+			listed = append(listed, fmt.Sprintf("at %s got %s, recorded %s", shapes.Text(Unravel(i, want.Shape)), have, recorded))
 		}
 	}
 	if differing == 0 {

@@ -43,6 +43,14 @@
 //
 // An output whose metadata holds {"tfrepl": {"compare": false}} is a timing or
 // a progress report, and differs from run to run by nature.
+//
+// # Pictures that are drawn differently now
+//
+// A picture's metadata holds {"tfrepl": {"look": N}}. N is "2" if the picture has
+// something that those recorded without that entry lack: a caption, a note, a
+// chequered ground, a title over several lines, or a heatmap's small figures.
+// Otherwise it is "1". A "2" also marks a view that was recorded as its first
+// line alone.
 package record
 
 import (

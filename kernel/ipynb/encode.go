@@ -31,6 +31,8 @@ func (e *encoder) value(value any, depth int) {
 		e.string(value)
 	case json.Number:
 		e.out = append(e.out, pythonNumber(value)...)
+	case NotFinite:
+		e.out = append(e.out, value...)
 	case []any:
 		e.items('[', ']', len(value), depth, func(i int) { e.value(value[i], depth+1) })
 	case map[string]any:

@@ -1,8 +1,8 @@
-// Package ipynb reads and writes Jupyter notebooks of Go cells, in nbformat 4.
-// It keeps whatever it does not understand, and writes files as Jupyter does,
-// so the two can take turns on a file without making noise in a diff.
+// Package ipynb reads and writes Jupyter notebooks of Go cells, in nbformat 4
+// and in Markdown. It keeps whatever it does not understand, and writes files as
+// Jupyter does, so the two can take turns on a file without noise in a diff.
 //
-// It imports nothing else of tfrepl's, and is not part of the stable API.
+// Of ours it imports only display/record, and it is not part of the stable API.
 package ipynb
 
 import "slices"
@@ -34,14 +34,15 @@ const firstMinorWithIDs = 5
 // latestMinor is the last version of nbformat 4 whose types of cell are all known.
 const latestMinor = 5
 
-// A Notebook is the content of an .ipynb file. In its maps, as in those of its
-// cells and outputs, the numbers that were read are json.Numbers.
+// A Notebook is the content of a notebook's file. In its maps, as in those of its
+// cells and outputs, the numbers that were read are json.Numbers, or [NotFinite].
 type Notebook struct {
 	Cells    []*Cell
 	Metadata map[string]any
 
 	minor int
 	rest  map[string]any
+	page  *page // if it was read from Markdown
 }
 
 // A Cell is one cell of a notebook.
@@ -52,6 +53,7 @@ type Cell struct {
 	Metadata map[string]any
 
 	// Code cells only.
+	Line           int // of its fence, if it was read from Markdown
 	ExecutionCount int // zero if the cell has not run
 	Outputs        []Output
 

@@ -98,7 +98,7 @@ func describe(value any) string {
 		return "a list"
 	case string:
 		return "a string"
-	case json.Number:
+	case json.Number, NotFinite:
 		return "a number"
 	case bool:
 		return "a boolean"

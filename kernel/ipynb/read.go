@@ -15,8 +15,25 @@ import (
 // maxSize is the size in bytes of the largest file that Read accepts.
 const maxSize = 512 << 20
 
-// Read reads the notebook at path. Its errors name the file.
+// Read reads the notebook at path, in the format that its name tells. Its errors
+// name the file.
 func Read(path string) (*Notebook, error) {
+	data, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	parse := Parse
+	if IsMarkdown(path) {
+		parse = ParseMarkdown
+	}
+	nb, err := parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return nb, nil
+}
+
+func readFile(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -29,15 +46,7 @@ func Read(path string) (*Notebook, error) {
 	if info.Size() > maxSize {
 		return nil, fmt.Errorf("%s: the file has %d MB; the limit for a notebook is %d MB", path, info.Size()>>20, maxSize>>20)
 	}
-	data, err := io.ReadAll(io.LimitReader(file, maxSize))
-	if err != nil {
-		return nil, err
-	}
-	nb, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return nb, nil
+	return io.ReadAll(io.LimitReader(file, maxSize))
 }
 
 // Parse reads a notebook from the content of its file. It refuses a notebook
@@ -73,11 +82,17 @@ func Parse(data []byte) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	if language := nb.language(); language != "" && !isGo(language) {
-		return nil, fmt.Errorf("this is a notebook in %s, and tfrepl runs Go; if its cells are Go, choose the kernel %q in Jupyter and save it", language, KernelDisplayName)
-	}
-	return nb, nil
+	return nb, nb.checkLanguage()
 }
+
+func (nb *Notebook) checkLanguage() error {
+	if language := nb.language(); language != "" && !isGo(language) {
+		return fmt.Errorf("this is a notebook in %s, and tfrepl runs Go; if its cells are Go, choose the kernel %q in Jupyter and save it", language, KernelDisplayName)
+	}
+	return nil
+}
+
+var errNotUTF8 = errors.New("the file is not UTF-8 text, as a notebook must be; save it as UTF-8")
 
 var mergeMarker = regexp.MustCompile(`(?m)^(<{7}|={7}|>{7}|\|{7})(\s|$)`)
 
@@ -85,15 +100,16 @@ func parseJSON(data []byte) (any, error) {
 	line := func(offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
 	if !utf8.Valid(data) {
 		// The decoder would replace the bad bytes, and writing back would lose them.
-		return nil, errors.New("the file is not UTF-8 text, as a notebook must be; save it as UTF-8")
+		return nil, errNotUTF8
 	}
+	data, mark := quoteNotFinite(data)
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	var document any
 	err := decoder.Decode(&document)
 	end := int(decoder.InputOffset())
 	if err == nil && len(bytes.TrimSpace(data[end:])) == 0 {
-		return document, nil
+		return unquoteNotFinite(document, mark), nil
 	}
 	if at := mergeMarker.FindIndex(data); at != nil {
 		return nil, fmt.Errorf("line %d is a merge conflict marker; resolve the conflict first", line(at[0]))

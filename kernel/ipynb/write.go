@@ -15,12 +15,16 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// Write saves the notebook at path. A reader sees the old file or the new one,
-// never a part, and a failure leaves the old one.
+// Write saves the notebook at path, in the format that its name tells. A reader
+// sees the old file or the new one, never a part, and a failure leaves the old one.
 func (nb *Notebook) Write(path string) error {
-	data, err := nb.Marshal()
+	marshal := nb.Marshal
+	if IsMarkdown(path) {
+		marshal = nb.MarshalMarkdown
+	}
+	data, err := marshal()
 	if err == nil {
-		err = replaceFile(path, data)
+		err = ReplaceFile(path, data)
 	}
 	if err != nil {
 		// The path in a PathError may be the temporary file's.
@@ -32,7 +36,8 @@ func (nb *Notebook) Write(path string) error {
 	return nil
 }
 
-func replaceFile(path string, data []byte) error {
+// ReplaceFile writes a file in one step, and keeps its permissions and any link to it.
+func ReplaceFile(path string, data []byte) error {
 	if old, err := os.Stat(path); err == nil {
 		if !old.Mode().IsRegular() {
 			return os.WriteFile(path, data, 0o666) // a pipe or a device must not be replaced

@@ -18,7 +18,7 @@ func ExampleRunner() {
 
 func ExampleSuite() {
 	for _, side := range []string{"2", "3"} {
-		fmt.Println(replay.Suite{}.Test(context.Background(), []string{"testdata"}, replay.Parameter("side", side)))
+		fmt.Println(replay.Suite{}.Test(context.Background(), []string{"testdata/square.ipynb"}, replay.Parameter("side", side)))
 	}
 	// Output:
 	// <nil>

@@ -43,6 +43,18 @@ func Tolerance(rtol, atol float64) Option {
 	return Option{func(s *settings) { s.Rules.Tolerance.Rel, s.Rules.Tolerance.Abs = rtol, atol }}
 }
 
+// Exact, if on, allows no difference in a number, a pixel or a printed time,
+// whatever the tolerances are.
+func Exact(on bool) Option {
+	return Option{func(s *settings) { s.Rules.Exact = on }}
+}
+
+// Lax, if on, compares only the outputs of cells tagged nbval-check-output. The
+// others must still succeed.
+func Lax(on bool) Option {
+	return Option{func(s *settings) { s.Lax = on }}
+}
+
 // PixelTolerance lets each channel of each pixel differ from the recorded one
 // by so many levels of 255.
 func PixelTolerance(levels int) Option {

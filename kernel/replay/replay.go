@@ -17,9 +17,12 @@ package replay
 
 import (
 	"errors"
+	"flag"
+	"os"
 	"path/filepath"
 	"testing"
 
+	"github.com/tfrepl/tfrepl/kernel/ipynb"
 	"github.com/tfrepl/tfrepl/kernel/replay/internal/suite"
 )
 
@@ -27,14 +30,18 @@ import (
 var ErrFailed = errors.New("a notebook failed")
 
 // Test replays the notebook at path, or those in and below that folder, as
-// parallel subtests of t. Finding no notebook is a failure.
+// parallel subtests of t. Finding no notebook is a failure. A folder's Markdown
+// files count only if their front matter names tfrepl's kernel.
+//
+// The go command does not cache the result of a package that calls Test.
 func Test(t *testing.T, path string, options ...Option) {
 	t.Helper()
+	stayOutOfTestCache()
 	settings, err := settingsOf(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	notebooks, err := suite.Find([]string{path})
+	notebooks, err := ipynb.Find([]string{path})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,5 +63,14 @@ func Test(t *testing.T, path string, options ...Option) {
 				t.Logf("updated %s", notebook)
 			}
 		})
+	}
+}
+
+// stayOutOfTestCache removes the log of the files that a test has read, without
+// which the go command caches no result. The log would lack what the engine and
+// TensorFlow read, so a stale pass would outlive a change to a notebook's data.
+func stayOutOfTestCache() {
+	if log := flag.Lookup("test.testlogfile"); log != nil && log.Value.String() != "" {
+		_ = os.Remove(log.Value.String()) // an earlier call may have removed it
 	}
 }

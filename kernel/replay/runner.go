@@ -14,6 +14,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 	"github.com/tfrepl/tfrepl/kernel/replay/internal/execute"
+	"github.com/tfrepl/tfrepl/kernel/replay/internal/suite"
 )
 
 // A Runner runs a notebook from top to bottom, and compares nothing.
@@ -52,7 +53,7 @@ func (r Runner) Run(ctx context.Context, path string) error {
 		}
 		cell := "the injected parameters"
 		if i := slices.Index(inFile, result.Cell); i >= 0 {
-			cell = fmt.Sprintf("cell %d", i+1)
+			cell = suite.Failure{Cell: i + 1, Line: result.Cell.Line}.Place()
 		}
 		fmt.Fprintf(cmp.Or(r.Stderr, io.Discard), "%s: %s failed:\n%s\n", path, cell, strings.Join(result.Error.Lines(), "\n"))
 		if result.Stopped {

@@ -44,6 +44,7 @@ type Chart struct {
 	Series        []Series
 	Cells         *Cells
 	Scale         *shade.Scale // drawn as a colour bar, if set
+	Notes         []string     // under the chart
 	Width, Height int          // in CSS pixels
 }
 

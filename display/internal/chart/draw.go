@@ -110,14 +110,16 @@ type layer func(area draw.Canvas)
 func (l layer) Plot(area draw.Canvas, _ *plot.Plot) { l(area) }
 
 func (p painter) paint(area draw.Canvas) {
+	words := p.lettering()
+	area = p.drawNotes(area, words.notes)
 	frame := plot.New()
 	frame.BackgroundColor = nil
-	frame.Title.Text, frame.Title.Padding = p.Title, 10
-	p.restyle(&frame.Title.TextStyle, 15)
-	frame.X.Label.Text, frame.Y.Label.Text = p.X.Label, p.Y.Label
+	frame.Title.Text, frame.Title.Padding = joined(words.title), 10
+	p.restyle(&frame.Title.TextStyle, titleSize)
+	frame.X.Label.Text, frame.Y.Label.Text = joined(words.xLabel), joined(words.yLabel)
 	for _, a := range []*plot.Axis{&frame.X, &frame.Y} {
 		a.Padding, a.Label.Padding, a.Tick.Length = 0, 6, 4
-		p.restyle(&a.Label.TextStyle, 13)
+		p.restyle(&a.Label.TextStyle, labelSize)
 		p.restyle(&a.Tick.Label, 12)
 		a.LineStyle = draw.LineStyle{Color: faded(p.ink, 160), Width: 1}
 		a.Tick.LineStyle = a.LineStyle

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -24,6 +25,9 @@ type Cells struct {
 	Values []float64
 	Across int
 }
+
+// IsAveraged reports whether each of Values stands for several of the matrix.
+func (c *Cells) IsAveraged() bool { return len(c.Values) != c.Rows*c.Columns }
 
 // Image draws the cells alone, at any size, without blur.
 func (c *Cells) Image(scale shade.Scale, width, height int) *image.NRGBA {
@@ -72,7 +76,7 @@ func (c *Chart) NaturalSize() (width, height int) {
 		height += 22
 	}
 	if c.Title != "" {
-		width, height = max(width, min(900, int(p.style(15).Width(c.Title))+colorBarWidth+24)), height+28
+		width, height = max(width, min(900, int(p.style(titleSize).Width(c.Title))+colorBarWidth+24)), height+28
 	}
 	return width, height
 }
@@ -123,31 +127,51 @@ func drawPixels(area draw.Canvas, r vg.Rectangle, paint func(w, h int) image.Ima
 	}
 }
 
+// cellLabels writes each of a heatmap's values, and tells whether one needed an
+// exponent so as not to pass for zero. It returns none for too many to fit.
+func (c *Chart) cellLabels() (labels []string, anyTiny bool) {
+	const leastSide = 18
+	if c.Cells == nil || c.Cells.IsAveraged() || c.Cells.Rows*leastSide > c.Height || c.Cells.Columns*leastSide > c.Width {
+		return nil, false
+	}
+	size, whole := max(-c.Scale.Min, c.Scale.Max), allWhole(slices.DeleteFunc(slices.Clone(c.Cells.Values), math.IsNaN))
+	for _, v := range c.Cells.Values {
+		var label string
+		switch {
+		case size >= 1e6 || size < 0.05:
+			label = short(v, 2)
+		case whole || size >= 100:
+			label = strconv.FormatFloat(math.Round(v)+0, 'f', 0, 64)
+		case size < 0.5:
+			label = strconv.FormatFloat(math.Round(v*1000)/1000+0, 'f', 3, 64)
+		default:
+			label = strconv.FormatFloat(math.Round(v*100)/100+0, 'f', 2, 64) // Adding 0 drops the sign of -0.
+		}
+		if v != 0 && strings.Trim(label, "-0.") == "" {
+			label, anyTiny = short(v, 1), true
+			if exponent := trimExponent(strconv.FormatFloat(v, 'e', 0, 64)); len(exponent) < len(label) {
+				label = exponent
+			}
+		}
+		labels = append(labels, label)
+	}
+	return labels, anyTiny
+}
+
 // annotate writes each value in its cell, if all of them fit.
 func (p painter) annotate(area draw.Canvas) {
 	rows, columns := p.Cells.Rows, p.Cells.Columns
-	if area.Size().Y/vg.Length(rows) < 18 || area.Size().X/vg.Length(columns) < 18 || len(p.Cells.Values) != rows*columns {
+	width := area.Size().X / vg.Length(columns)
+	labels, anyTiny := p.cellLabels()
+	style := p.style(11)
+	tooWide := func(label string) bool { return style.Width(label)+4 > width }
+	if anyTiny && slices.ContainsFunc(labels, tooWide) {
+		style = p.style(9)
+	}
+	if area.Size().Y/vg.Length(rows) < 18 || width < 18 || slices.ContainsFunc(labels, tooWide) {
 		return
 	}
-	style := p.style(11)
 	style.XAlign = draw.XCenter
-	size, whole := max(-p.Scale.Min, p.Scale.Max), allWhole(slices.DeleteFunc(slices.Clone(p.Cells.Values), math.IsNaN))
-	labels := make([]string, len(p.Cells.Values))
-	for i, v := range p.Cells.Values {
-		switch {
-		case size >= 1e6 || size < 0.05:
-			labels[i] = short(v, 2)
-		case whole || size >= 100:
-			labels[i] = strconv.FormatFloat(math.Round(v)+0, 'f', 0, 64)
-		case size < 0.5:
-			labels[i] = strconv.FormatFloat(math.Round(v*1000)/1000+0, 'f', 3, 64)
-		default:
-			labels[i] = strconv.FormatFloat(math.Round(v*100)/100+0, 'f', 2, 64) // Adding 0 drops the sign of -0.
-		}
-		if style.Width(labels[i])+4 > area.Size().X/vg.Length(columns) {
-			return
-		}
-	}
 	for i, label := range labels {
 		style.Color = color.White
 		if color.GrayModel.Convert(p.Scale.At(p.Cells.Values[i])).(color.Gray).Y > 140 {

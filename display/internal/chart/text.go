@@ -85,7 +85,9 @@ func (c *Chart) Text(width, rows int, color bool) string {
 
 	var lines []string
 	if c.Title != "" {
-		lines = append(lines, plain.Bold.If(color, centred(c.Title)))
+		for _, line := range plain.Wrap(c.Title, rows, func(line string) bool { return plain.Width(line) <= columns }) {
+			lines = append(lines, plain.Bold.If(color, centred(line)))
+		}
 	}
 	if c.Y.Label != "" {
 		lines = append(lines, faint(plain.Cut(c.Y.Label, width)))

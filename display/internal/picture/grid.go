@@ -13,7 +13,9 @@ const (
 	longestSide = 1024
 	spacing     = 8
 	labelHeight = 18
-	titleHeight = 26
+	titleHeight = 26 // of one line
+	titlePitch  = 18
+	chequerSide = 8
 )
 
 // A Grid is one or more images, none empty.
@@ -21,8 +23,10 @@ type Grid struct {
 	Images  []image.Image
 	Labels  []string // none, or one plain line for each image
 	Title   string
-	Columns int // chosen if zero
-	Zoom    int // chosen if zero
+	Caption []string // plain lines, under the images
+	Clear   bool     // transparent pixels stay so, and get no chequered ground
+	Columns int      // chosen if zero
+	Zoom    int      // chosen if zero
 }
 
 // size is the least that holds any of the images.
@@ -79,7 +83,7 @@ func (g Grid) Draw() Sheet {
 	columns := g.columns()
 	tile := g.tile(columns)
 	density := 1
-	if g.Title != "" || g.Labels != nil || g.Zoom == 0 && tile.X > g.size().X {
+	if g.Title != "" || g.Labels != nil || g.Caption != nil || g.Zoom == 0 && tile.X > g.size().X {
 		density = 2
 	}
 	cell, top := tile, 0
@@ -91,22 +95,47 @@ func (g Grid) Draw() Sheet {
 		}
 	}
 	size := gridSize(cell, spacing, len(g.Images), columns)
-	if g.Title != "" {
-		top = titleHeight
-	}
 	width := max(size.X, min(title.width(g.Title)/density+1, gridWidth))
-	picture := image.NewNRGBA(image.Rect(0, 0, width*density, (top+size.Y)*density))
-	captions := []caption{title.centre(g.Title, image.Rect(0, 0, width*density, 16*density))}
+	for _, line := range g.Caption {
+		width = max(width, min(labels.width(line)/density+1, gridWidth))
+	}
+	sheet := Sheet{density: density, HasAdditions: g.Caption != nil}
+	write := func(p pen, line string, baseline int) {
+		sheet.captions = append(sheet.captions, p.centre(line, image.Rect(0, 0, width*density, baseline*density)))
+	}
+	for i, line := range title.wrap(g.Title, width*density) {
+		write(title, line, 16+i*titlePitch)
+		if line != "" {
+			top = titleHeight + i*titlePitch
+		}
+		sheet.HasAdditions = sheet.HasAdditions || i > 0
+	}
+	height := top + size.Y
+	for _, text := range g.Caption {
+		for _, line := range labels.wrap(text, width*density) {
+			height += labelHeight
+			write(labels, line, height-4)
+		}
+	}
+	sheet.pixels = image.NewNRGBA(image.Rect(0, 0, width*density, height*density))
 	for i, img := range g.Images {
 		at := image.Pt((width-size.X)/2+i%columns*(cell.X+spacing), top+i/columns*(cell.Y+spacing))
 		r := g.place(img, at.Add(image.Pt((cell.X-tile.X)/2, 0)), tile)
-		paste(picture, image.Rectangle{r.Min.Mul(density), r.Max.Mul(density)}, img)
+		g.paste(&sheet, image.Rectangle{r.Min.Mul(density), r.Max.Mul(density)}, img, chequerSide*density)
 		if g.Labels != nil {
 			box := image.Rectangle{at.Mul(density), at.Add(image.Pt(cell.X, tile.Y+14)).Mul(density)}
-			captions = append(captions, labels.centre(g.Labels[i], box))
+			sheet.captions = append(sheet.captions, labels.centre(g.Labels[i], box))
 		}
 	}
-	return Sheet{picture, density, captions}
+	return sheet
+}
+
+// paste draws img on the sheet, over a chequer with squares of the given side.
+func (g Grid) paste(s *Sheet, to image.Rectangle, img image.Image, side int) {
+	paste(s.pixels, to, img)
+	if !g.Clear && underlay(s.pixels, to, side) {
+		s.HasAdditions = true
+	}
 }
 
 // Bare places the images alone, for a terminal's coarse blocks: no wider than
@@ -125,12 +154,12 @@ func (g Grid) Bare(width int) Sheet {
 			break
 		}
 	}
-	picture := image.NewNRGBA(image.Rectangle{Max: gridSize(tile, 2, len(g.Images), columns)})
+	sheet := Sheet{pixels: image.NewNRGBA(image.Rectangle{Max: gridSize(tile, 2, len(g.Images), columns)}), density: 1}
 	for i, img := range g.Images {
 		at := image.Pt(i%columns*(tile.X+2), i/columns*(tile.Y+2))
-		paste(picture, g.place(img, at, tile), img)
+		g.paste(&sheet, g.place(img, at, tile), img, 2)
 	}
-	return Sheet{pixels: picture, density: 1}
+	return sheet
 }
 
 func gridSize(cell image.Point, between, n, columns int) image.Point {

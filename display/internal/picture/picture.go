@@ -99,3 +99,20 @@ func mean(at func(x, y int) color.NRGBA, covered image.Rectangle) color.NRGBA {
 	}
 	return color.NRGBA{uint8(r / alpha), uint8(g / alpha), uint8(b / alpha), uint8(alpha / n)}
 }
+
+// underlay puts a chequer behind r, and reports whether any of it shows.
+func underlay(dst *image.NRGBA, r image.Rectangle, side int) (shows bool) {
+	for y := range r.Dy() {
+		for x := range r.Dx() {
+			c := dst.NRGBAAt(r.Min.X+x, r.Min.Y+y)
+			if c.A == 255 {
+				continue
+			}
+			ground, alpha := int(record.Chequer[(x/side+y/side)%2].Y), int(c.A)
+			over := func(level uint8) uint8 { return uint8((int(level)*alpha + ground*(255-alpha) + 127) / 255) }
+			dst.SetNRGBA(r.Min.X+x, r.Min.Y+y, color.NRGBA{over(c.R), over(c.G), over(c.B), 255})
+			shows = true
+		}
+	}
+	return shows
+}

@@ -19,6 +19,8 @@ import (
 
 // A Sheet is a drawn grid that has yet to be lettered, by PNG or by SVG.
 type Sheet struct {
+	HasAdditions bool // as record.Look means it
+
 	pixels *image.NRGBA
 	// density is the pixels to a CSS pixel. It is 2 where text or the edges of
 	// enlarged pixels would otherwise blur on a dense screen.
@@ -83,6 +85,11 @@ func newPen(size, density int) pen {
 }
 
 func (p pen) width(s string) int { return xfont.MeasureString(p.face, typeface.Padded(s)).Ceil() }
+
+func (p pen) wrap(s string, width int) []string {
+	const mostLines = 12
+	return plain.Wrap(s, mostLines, func(line string) bool { return p.width(line) <= width })
+}
 
 // centre places s on the bottom of box, cut to its width.
 func (p pen) centre(s string, box image.Rectangle) caption {

@@ -5,6 +5,7 @@ package plain
 import (
 	"fmt"
 	"html"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode"
@@ -61,6 +62,31 @@ func Cut(s string, width int) string {
 		}
 	}
 	return s
+}
+
+// Wrap breaks s into at most the given number of lines that fit, at spaces where
+// it can. If s needs more, the last line ends in an ellipsis.
+func Wrap(s string, most int, fits func(line string) bool) (lines []string) {
+	for !fits(s) {
+		var ends []int // of each character
+		for clusters := uniseg.NewGraphemes(s); clusters.Next(); {
+			_, end := clusters.Positions()
+			ends = append(ends, end)
+		}
+		tooMany := sort.Search(len(ends), func(i int) bool { return !fits(s[:ends[i]] + "…") })
+		end := ends[max(tooMany-1, 0)]
+		if end == len(s) {
+			break
+		}
+		if len(lines) >= most-1 {
+			return append(lines, s[:end]+"…")
+		}
+		if space := strings.LastIndexByte(s[:end+1], ' '); space > 0 {
+			end = space
+		}
+		lines, s = append(lines, s[:end]), strings.TrimLeft(s[end:], " ")
+	}
+	return append(lines, s)
 }
 
 // Right pads s on the left to width columns.

@@ -27,7 +27,7 @@ const (
 // HTML lays the table out for a notebook.
 func (t *Table) HTML() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, `<div style="%s"><b>%s</b>`, Monospace, plain.Markup(t.header))
+	fmt.Fprintf(&b, `<div%s style="%s"><b>%s</b>`, record.NoMath, Monospace, plain.Markup(t.header))
 	switch {
 	case t.elements.Len() == 0:
 		b.WriteString(" empty")

@@ -174,6 +174,12 @@ func (t *Table) figures() []string {
 	return []string{"min" + of + " " + lo, "max" + of + " " + hi, "mean" + of + " " + number(s.Mean), "std" + of + " " + number(s.Std)}
 }
 
+// Range gives the least and the greatest finite value of numbers, if there are any.
+func (t *Table) Range() []string {
+	figures := t.figures()
+	return figures[:min(len(figures), 2)]
+}
+
 // Warnings calls out the values that are not finite.
 func (t *Table) Warnings() (parts []string) {
 	s := t.stats

@@ -1,5 +1,6 @@
-// Package lines finds where cells end, in typed text and in scripts, without
-// waiting for the engine. It imports nothing of ours, and is not part of the stable API.
+// Package lines finds where cells end, in typed text and in scripts, and checks
+// and formats their syntax, without waiting for the engine. Of ours it imports only
+// interp/internal/source, and it is not part of the stable API.
 package lines
 
 import (

@@ -15,22 +15,39 @@ import (
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
-// Outputs returns a description of each way in which got differs from recorded.
-func (r Rules) Outputs(recorded, got []ipynb.Output) []string {
+// A Difference is one way in which a cell's outputs differ from the recorded ones.
+type Difference struct {
+	Text     string
+	Pictures []Pictures // of the output that differs
+}
+
+// Outputs returns each way in which got differs from recorded.
+func (r Rules) Outputs(recorded, got []ipynb.Output) (differences []Difference) {
+	if r.Exact {
+		r.Tolerance, r.PixelTolerance = record.Tolerance{}, 0
+	}
+	if ipynb.IsTranscript(recorded) {
+		if text := r.text(ipynb.Transcript(recorded), ipynb.Transcript(got)); text != "" {
+			return []Difference{{Text: "output differs: " + text}}
+		}
+		return nil
+	}
+	add := func(text string, recorded, got ipynb.Output) {
+		differences = append(differences, Difference{text, pictures(recorded, got)})
+	}
 	recorded, got = r.canonical(recorded), r.canonical(got)
-	var differences []string
 	for len(recorded) > 0 || len(got) > 0 {
 		switch {
 		case len(recorded) > 0 && len(got) > 0 && label(recorded[0]) == label(got[0]):
-			if difference := r.output(recorded[0], got[0]); difference != "" {
-				differences = append(differences, label(got[0])+" differs: "+difference)
+			if text := r.output(recorded[0], got[0]); text != "" {
+				add(label(got[0])+" differs: "+text, recorded[0], got[0])
 			}
 			recorded, got = recorded[1:], got[1:]
 		case len(recorded) > len(got):
-			differences = append(differences, "recorded "+label(recorded[0])+" is missing:\n"+excerpt("-", plainText(recorded[0])))
+			add("recorded "+label(recorded[0])+" is missing:\n"+excerpt("-", recorded[0].PlainText()), recorded[0], ipynb.Output{})
 			recorded = recorded[1:]
 		default:
-			differences = append(differences, "new "+label(got[0])+" was never recorded:\n"+excerpt("+", plainText(got[0])))
+			add("new "+label(got[0])+" was never recorded:\n"+excerpt("+", got[0].PlainText()), ipynb.Output{}, got[0])
 			got = got[1:]
 		}
 	}
@@ -75,19 +92,6 @@ func label(output ipynb.Output) string {
 	return output.Type
 }
 
-func plainText(output ipynb.Output) string {
-	switch output.Type {
-	case ipynb.Stream:
-		return output.Text
-	case ipynb.Error:
-		return output.ErrorName + ": " + output.ErrorValue
-	}
-	if text, ok := output.Data["text/plain"].(string); ok {
-		return text
-	}
-	return mimeTypes(output.Data)
-}
-
 func mimeTypes(data map[string]any) string {
 	return strings.Join(slices.Sorted(maps.Keys(data)), ", ")
 }
@@ -96,26 +100,34 @@ func mimeTypes(data map[string]any) string {
 func (r Rules) output(recorded, got ipynb.Output) string {
 	switch got.Type {
 	case ipynb.Stream:
-		return textDifference(recorded.Text, got.Text, r.Tolerance)
+		return r.cleanText(recorded.Text, got.Text)
 	case ipynb.Error:
-		return r.text(plainText(recorded), plainText(got))
+		return r.text(recorded.PlainText(), got.PlainText())
+	}
+	r.redrawn = record.IsRedrawn(recorded.Metadata, got.Metadata)
+	if r.redrawn && mimeTypes(recorded.Data) == "text/plain" { // one line, which now heads a fuller view
+		heading, _, _ := strings.Cut(got.PlainText(), "\n")
+		return r.text(recorded.PlainText(), heading)
 	}
 	if want, have := mimeTypes(recorded.Data), mimeTypes(got.Data); want != have {
-		return fmt.Sprintf("got %s; recorded %s\n%s", have, want, lineDiff(plainText(recorded), plainText(got)))
+		return fmt.Sprintf("got %s; recorded %s\n%s", have, want, lineDiff(recorded.PlainText(), got.PlainText()))
 	}
 	_, isTensor := got.Data[record.MIME]
-	if isTensor {
+	if isTensor && !r.Exact {
 		r.strayPixels = strayChartPixels
 	}
 	for _, mime := range inOrderOfClarity(got.Data) {
 		if isTensor && strings.HasPrefix(mime, "text/") {
 			continue // rounded and abridged views of the record
 		}
+		if isTensor && r.redrawn && strings.HasPrefix(mime, "image/") {
+			continue // the record holds all that the picture is drawn from
+		}
 		difference := r.value(mime, recorded.Data[mime], got.Data[mime])
 		switch {
 		case difference == "":
 		case mime == record.MIME:
-			return difference + "\n" + lineDiff(plainText(recorded), plainText(got))
+			return difference + "\n" + lineDiff(recorded.PlainText(), got.PlainText())
 		case mime == "text/plain":
 			return difference
 		default:
@@ -136,8 +148,8 @@ func inOrderOfClarity(data map[string]any) []string {
 func (r Rules) value(mime string, recorded, got any) string {
 	if ipynb.IsJSON(mime) {
 		// Both were decoded from JSON, so both can be encoded.
-		want, _ := json.MarshalIndent(recorded, "", " ")
-		have, _ := json.MarshalIndent(got, "", " ")
+		want, _ := json.MarshalIndent(respelt(recorded), "", " ")
+		have, _ := json.MarshalIndent(respelt(got), "", " ")
 		if mime != record.MIME {
 			return r.text(string(want), string(have))
 		}

@@ -3,12 +3,14 @@ package compare
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/color"
 	"image/png"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -52,7 +54,10 @@ func picture(width int, level uint8) string {
 // check wants no difference if want is empty, and otherwise one that holds want.
 func check(t *testing.T, rules Rules, recorded, got outputs, want string) {
 	t.Helper()
-	report := strings.Join(rules.Outputs(recorded, got), "\n")
+	report := ""
+	for _, difference := range rules.Outputs(recorded, got) {
+		report += difference.Text + "\n"
+	}
 	if (report == "") != (want == "") || !strings.Contains(report, want) {
 		t.Errorf("recorded %.200v\ngot %.200v\nreported %q, want %q", recorded, got, report, want)
 	}
@@ -65,6 +70,8 @@ func TestTextThatMatches(t *testing.T) {
 		{"[ 0.000  1]\n[ 5.000  2]", "[-0.000  1]\n[ 5.000  2]"},
 		{"1e-09 a\n7     b", "0 a\n7 b"},
 		{"0 left", "-0 left"},
+		{"{Loss:0.693147} map[1:12.34567] a=1.000001,2.000001.", "{Loss:0.693148} map[1:12.34568] a=1.000002,2.000002."},
+		{"(1.000001-2.000001i) 99.00001%", "(1.000002-2.000002i) 99.00002%"},
 		{"took 1.204817ms", "took 980.12µs"},
 		{"took 2s", "took 1m3.00412s"},
 		{"2026/01/02 03:04:05 started\n", "2027/11/12 13:14:15 started\n"},
@@ -84,6 +91,20 @@ func TestTextThatDiffers(t *testing.T) {
 		{"9007199254740992", "9007199254740993"},
 		{"agent 007", "agent 7"},
 		{"float32", "float64"},
+		{"go 1.10", "go 1.1"},
+		{"1.0", "1"},
+		{"1e3", "1000"},
+		{"0.0", "-0"},
+		{"192.168.1.1", "192.170.1.1"},
+		{"v1.100001", "v1.100002"},
+		{"pkg@1.100001", "pkg@1.100002"},
+		{"1.100001-rc1", "1.100002-rc1"},
+		{"run-20260101.5", "run-20260102.5"},
+		{"runs/20260101.5/log", "runs/20260102.5/log"},
+		{"2026.01.02", "2026.02.02"},
+		{"12:30:45.100001", "12:30:45.100002"},
+		{"id 123456e7f", "id 123457e7f"},
+		{"id 0123456.7", "id 0123457.7"},
 		{"1.0", "NaN"},
 		{"1e999", "2e999"},
 		{"every 1.5s", "every 2.5s"},
@@ -191,4 +212,40 @@ func TestSanitizersInNbvalsFormat(t *testing.T) {
 			t.Errorf("%q gave %v", bad, err)
 		}
 	}
+}
+
+func TestALongLineShowsTheNeighbourhoodOfItsChange(t *testing.T) {
+	line := func(drift, middle string) string {
+		return drift + strings.Repeat(" 0.25", 5000) + middle + strings.Repeat(" 0.75", 5000)
+	}
+	text := func(line string) ipynb.Output { return stream("stdout", line) }
+	element := func(line string) ipynb.Output { return tensor("string", []int{}, strconv.Quote(line)) }
+	for drifted, output := range map[string]func(string) ipynb.Output{"0.1000001": text, "0.1": element} {
+		report := usualRules.Outputs(outputs{output(line("0.1", " old"))}, outputs{output(line(drifted, " new"))})[0].Text
+		if len(report) > 1200 || !strings.Contains(report, "0.25 old 0.75") || !strings.Contains(report, "0.25 new 0.75") {
+			t.Errorf("the report is %.2000s", report)
+		}
+	}
+}
+
+func TestExactAllowsNothing(t *testing.T) {
+	exact, err := usualRules.With(map[string]any{"tfrepl": map[string]any{"exact": true}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, pair := range [][2]ipynb.Output{
+		{stream("stdout", "0.6931472"), stream("stdout", "0.6931473")},
+		{stream("stdout", "1.204817ms"), stream("stdout", "1.204818ms")},
+		{tensor("float32", []int{}, "1"), tensor("float32", []int{}, "1.0000001")},
+		{shown("image/png", picture(4, 0)), shown("image/png", picture(4, 1))},
+	} {
+		check(t, usualRules, pair[:1], pair[1:], "")
+		check(t, exact, pair[:1], pair[1:], "differs")
+		check(t, exact, pair[:1], pair[:1], "")
+	}
+}
+
+func TestJSONMayBeRespelt(t *testing.T) {
+	check(t, usualRules, outputs{shown("application/json", []any{json.Number("1.0"), json.Number("1e-07")})},
+		outputs{shown("application/json", []any{json.Number("1"), json.Number("1e-7")})}, "")
 }

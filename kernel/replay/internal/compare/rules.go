@@ -18,8 +18,11 @@ type Rules struct {
 	// PixelTolerance is how far a channel of a pixel may move, in levels of 255.
 	PixelTolerance int
 	Sanitizers     []Sanitizer
+	// Exact sets the tolerances aside, and has readings of a clock compared too.
+	Exact bool
 
 	strayPixels float64 // the share of pixels that may go beyond PixelTolerance
+	redrawn     bool    // the recorded picture is from before some of what is drawn now
 }
 
 // A Sanitizer rewrites text, both recorded and new, before it is compared.
@@ -74,12 +77,13 @@ func (r Rules) With(metadata map[string]any) (Rules, error) {
 		ATol     *float64 `json:"atol"`
 		PixelTol *int     `json:"pixel_tol"`
 		Sanitize []string `json:"sanitize"`
-	}{RTol: &r.Tolerance.Rel, ATol: &r.Tolerance.Abs, PixelTol: &r.PixelTolerance}
+		Exact    *bool    `json:"exact"`
+	}{Exact: &r.Exact, RTol: &r.Tolerance.Rel, ATol: &r.Tolerance.Abs, PixelTol: &r.PixelTolerance}
 	data, _ := json.Marshal(metadata["tfrepl"]) // it was decoded from JSON
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&settings); err != nil {
-		return r, fmt.Errorf(`the "tfrepl" metadata takes the numbers rtol, atol and pixel_tol, and the list sanitize: %w`, err)
+		return r, fmt.Errorf(`the "tfrepl" metadata takes the numbers rtol, atol and pixel_tol, the list sanitize and the bool exact: %w`, err)
 	}
 	for _, expression := range settings.Sanitize {
 		pattern, err := regexp.Compile(expression)

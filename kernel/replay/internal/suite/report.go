@@ -2,6 +2,7 @@ package suite
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -14,13 +15,24 @@ import (
 // maxSourceLines is how much of a failed cell a report quotes.
 const maxSourceLines = 20
 
+// maxLineWidth is how much of a line of source or of an error a report quotes.
+const maxLineWidth = 1000
+
+// Place names the cell.
+func (f Failure) Place() string {
+	if f.Line > 0 {
+		return fmt.Sprintf("cell %d (line %d)", f.Cell, f.Line)
+	}
+	return fmt.Sprintf("cell %d", f.Cell)
+}
+
 // String quotes the cell and lists its problems.
 func (f Failure) String() string {
 	source := strings.Split(strings.TrimRight(strings.ReplaceAll(f.Source, "\r\n", "\n"), "\n"), "\n")
 	if more := len(source) - maxSourceLines; more > 1 {
 		source = append(source[:maxSourceLines], fmt.Sprintf("… and %d more lines", more))
 	}
-	text := fmt.Sprintf("cell %d:\n%s", f.Cell, indent("    | ", strings.Join(source, "\n")))
+	text := fmt.Sprintf("%s:\n%s", f.Place(), indent("    | ", strings.Join(source, "\n")))
 	for _, problem := range f.Problems {
 		text += indent("    ", problem)
 	}
@@ -30,6 +42,9 @@ func (f Failure) String() string {
 func indent(prefix, text string) string {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
+		if start := fmt.Sprintf("%.*s", maxLineWidth, line); len(start) < len(line) {
+			line = start + "…"
+		}
 		out.WriteString(strings.TrimRight(prefix+line, " \n") + "\n")
 	}
 	return out.String()
@@ -84,7 +99,7 @@ func (r Result) Annotations(workspace string) string {
 		annotate(1, "notebook", r.Err.Error())
 	}
 	for _, failure := range r.Failures {
-		annotate(lineOfCell(r.Path, failure.Cell), fmt.Sprintf("cell %d", failure.Cell), failure.String())
+		annotate(cmp.Or(failure.Line, lineOfCell(r.Path, failure.Cell)), fmt.Sprintf("cell %d", failure.Cell), failure.String())
 	}
 	return text
 }

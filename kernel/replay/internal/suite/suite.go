@@ -1,4 +1,4 @@
-// Package suite replays notebooks as tests: it finds them, runs and compares
+// Package suite replays notebooks as tests: it runs and compares
 // them, updates their recordings, and writes the reports.
 //
 // It may import kernel/ipynb and the packages beside it.
@@ -26,6 +26,8 @@ type Options struct {
 	Parameters map[string]string
 	// Update records outputs that differ, where they would otherwise fail.
 	Update bool
+	// Lax compares only the outputs of cells that are tagged for it.
+	Lax bool
 }
 
 // A Result is what came of replaying one notebook.
@@ -42,8 +44,10 @@ type Result struct {
 // A Failure is a cell that failed, or whose outputs differ from the recorded ones.
 type Failure struct {
 	Cell     int // counting every cell of the file, from 1
+	Line     int // of its fence, in a Markdown notebook
 	Source   string
 	Problems []string
+	Pictures []compare.Pictures // that differ
 	// Differs is set if the cell ran, and updating would accept its outputs.
 	Differs bool
 }
@@ -121,7 +125,10 @@ func (r *Result) replay(ctx context.Context, options Options) error {
 			recorded = recordings[nb.Cells[slices.Index(nb.Cells, cell)-1]]
 			recorded.outputs = nil
 		}
-		failure := judge(run, recorded)
+		if ipynb.IsMarkdown(r.Path) {
+			recorded.outputs, recorded.ran = ipynb.AsTranscript(ipynb.Transcript(recorded.outputs)), true
+		}
+		failure := judge(run, recorded, options.Lax)
 		switch {
 		case failure.Differs && options.Update:
 			stale = true
@@ -166,8 +173,8 @@ func recordingsOf(nb *ipynb.Notebook, rules compare.Rules) (map[*ipynb.Cell]reco
 }
 
 // judge returns a failure, which has no problems if the cell passed.
-func judge(run execute.Result, recorded recording) Failure {
-	failure := Failure{Cell: recorded.number, Source: run.Cell.Source}
+func judge(run execute.Result, recorded recording, lax bool) Failure {
+	failure := Failure{Cell: recorded.number, Line: run.Cell.Line, Source: run.Cell.Source}
 	switch {
 	case run.Error != nil:
 		failure.Problems = []string{"the cell failed:\n" + strings.Join(run.Error.Lines(), "\n")}
@@ -175,11 +182,13 @@ func judge(run execute.Result, recorded recording) Failure {
 		if wasRecorded && !run.Cell.ExpectsError() {
 			failure.Problems = append(failure.Problems, "if it is meant to fail, tag it raises-exception")
 		}
-	case run.Cell.HasTag("nbval-ignore-output"):
+	case run.Cell.HasTag("nbval-ignore-output"), lax && !run.Cell.HasTag("nbval-check-output"):
 	case run.Truncated:
 		failure.Problems = []string{"the cell has too much output to compare; print less, or tag it nbval-ignore-output"}
 	default:
-		failure.Problems = recorded.rules.Outputs(recorded.outputs, run.Cell.Outputs)
+		for _, difference := range recorded.rules.Outputs(recorded.outputs, run.Cell.Outputs) {
+			failure.Problems, failure.Pictures = append(failure.Problems, difference.Text), append(failure.Pictures, difference.Pictures...)
+		}
 		failure.Differs = len(failure.Problems) > 0
 	}
 	return failure

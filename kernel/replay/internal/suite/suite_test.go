@@ -126,13 +126,13 @@ func TestFind(t *testing.T) {
 	for _, path := range []string{"a/one.ipynb", "a/b/two.ipynb", "a/.ipynb_checkpoints/one.ipynb", "a/.~one.ipynb", "c/notes.txt"} {
 		write(t, path, ipynb.New())
 	}
-	if got, want := must(Find([]string{"./a/...", "a/one.ipynb"})), []string{"a/b/two.ipynb", "a/one.ipynb"}; !slices.Equal(got, want) {
+	if got, want := must(ipynb.Find([]string{"./a/...", "a/one.ipynb"})), []string{"a/b/two.ipynb", "a/one.ipynb"}; !slices.Equal(got, want) {
 		t.Errorf("found %v, want %v", got, want)
 	}
-	if _, err := Find([]string{"a", "c"}); !errors.Is(err, ErrNoNotebook) {
+	if _, err := ipynb.Find([]string{"a", "c"}); !errors.Is(err, ipynb.ErrNoNotebook) {
 		t.Errorf("a folder without notebooks gave %v", err)
 	}
-	if _, err := Find([]string{"missing"}); !errors.Is(err, os.ErrNotExist) {
+	if _, err := ipynb.Find([]string{"missing"}); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-package suite
+package ipynb
 
 import (
 	"errors"
@@ -6,9 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
-
-	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
 // ErrNoNotebook is wrapped by the error for a folder without notebooks. That
@@ -17,7 +16,8 @@ var ErrNoNotebook = errors.New("no notebook")
 
 // Find returns the files among paths, and the notebooks in and below the
 // folders among them, each once. Below a folder it skips names that start with
-// a dot, as .ipynb_checkpoints does.
+// a dot, as .ipynb_checkpoints does, and Markdown files whose front matter does
+// not name tfrepl's kernel.
 func Find(paths []string) ([]string, error) {
 	var found []string
 	seen := map[string]bool{}
@@ -54,7 +54,7 @@ func notebooksAt(root string) ([]string, error) {
 		switch {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && ipynb.IsNotebook(path):
+		case !hidden && !entry.IsDir() && declaresItself(filepath.Join(root, path)):
 			found = append(found, filepath.Join(root, path))
 		}
 		return nil
@@ -64,3 +64,17 @@ func notebooksAt(root string) ([]string, error) {
 	}
 	return found, err
 }
+
+// declaresItself reports whether a file that nobody named may be run.
+func declaresItself(path string) bool {
+	if !IsMarkdown(path) {
+		return IsNotebook(path)
+	}
+	data, _ := readFile(path)
+	header, _ := cutFrontMatter(data)
+	return namesKernel.Match(header)
+}
+
+// namesKernel also matches front matter that is broken, which must fail a test
+// rather than leave the notebook out of it.
+var namesKernel = regexp.MustCompile(`(?s)\bkernelspec["']?:.*[\s{,]["']?name["']?:\s*["']?` + KernelName + `["']?\s*[\r\n,}#]`)
