@@ -7,13 +7,14 @@ import (
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/display/sink"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -42,7 +43,14 @@ func Save(path string, v any) error {
 	if err != nil {
 		return fmt.Errorf("display.Save %s: %w", path, err)
 	}
-	return os.WriteFile(path, data, 0o666)
+	err = replace.File(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("display.Save %s: %w", path, err)
+	}
+	return nil
 }
 
 func formatsOf(v any) map[string]encoder {

@@ -12,7 +12,7 @@ const module = "github.com/tfrepl/tfrepl"
 // layers lists the packages that run in the engine, from the bottom. A package
 // takes the layer of its nearest listed folder, and imports from no higher one.
 var layers = [][]string{
-	{"tfbind/install", "tfbind/hook", "tfbind/shapes", "display/record", "kernel/ipynb"},
+	{"tfbind/install", "tfbind/hook", "tfbind/shapes", "tfbind/replace", "display/record", "kernel/ipynb"},
 	{"tfbind"},
 	{"tfbind/tf"},
 	{"tfbind/op", "tfbind/tfio", "display"},

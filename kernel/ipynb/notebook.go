@@ -2,7 +2,8 @@
 // and in Markdown. It keeps whatever it does not understand, and writes files as
 // Jupyter does, so the two can take turns on a file without noise in a diff.
 //
-// Of ours it imports only display/record, and it is not part of the stable API.
+// Of ours it imports only display/record and tfbind/replace, and it
+// is not part of the stable API.
 package ipynb
 
 import "slices"

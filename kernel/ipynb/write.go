@@ -4,15 +4,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 // Write saves the notebook at path, in the format that its name tells. A reader
@@ -38,15 +38,13 @@ func (nb *Notebook) Write(path string) error {
 
 // ReplaceFile writes a file in one step, and keeps its permissions and any link to it.
 func ReplaceFile(path string, data []byte) error {
-	if old, err := os.Stat(path); err == nil {
-		if !old.Mode().IsRegular() {
-			return os.WriteFile(path, data, 0o666) // a pipe or a device must not be replaced
-		}
-		if path, err = filepath.EvalSymlinks(path); err != nil {
-			return err
-		}
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666) // a pipe or a device must not be replaced
 	}
-	return renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+	return replace.File(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
 }
 
 // Marshal returns the content of the notebook's file. Where the format needs
