@@ -45,10 +45,14 @@ func (t *Tensor) Silu() *Tensor {
 
 // Softmax turns logits into probabilities along an axis, the last unless given.
 func (t *Tensor) Softmax(axis ...int) *Tensor {
-	return alongLast("Softmax", t, axis, func(t *Tensor) *Tensor { return t.floatOp("Softmax") })
+	return alongLast("Softmax", t, axis, func(t *Tensor) *Tensor { return t.normalized("Softmax") })
 }
 
 // LogSoftmax returns the logarithm of [Tensor.Softmax], without underflow.
 func (t *Tensor) LogSoftmax(axis ...int) *Tensor {
-	return alongLast("LogSoftmax", t, axis, func(t *Tensor) *Tensor { return t.floatOp("LogSoftmax") })
+	return alongLast("LogSoftmax", t, axis, func(t *Tensor) *Tensor { return t.normalized("LogSoftmax") })
+}
+
+func (t *Tensor) normalized(op string) *Tensor {
+	return t.inexact(op).accumulated(op, func(t *Tensor) *Tensor { return apply(op, nil, t) })
 }

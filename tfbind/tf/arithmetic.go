@@ -26,7 +26,8 @@ func mustBroadcast(op string, x, y *Tensor) {
 // Go value that fits it, and the two shapes broadcast as in NumPy.
 func (t *Tensor) Add(y any) *Tensor {
 	other := operand("Add", y, t)
-	if mustBroadcast("Add", t, other); t.dtype == String {
+	mustBroadcast("Add", t, other)
+	if t.dtype == String {
 		return apply("Add", nil, t, other)
 	}
 	return addOp.call(t, other)
@@ -43,14 +44,28 @@ func (t *Tensor) Mul(y any) *Tensor { return t.binary("Mul", "Mul", y) }
 func (t *Tensor) Div(y any) *Tensor {
 	a, b := t.inexactPair("Div", y)
 	// A mean written by hand is right eagerly, and would be wrong for any size of batch.
-	if a.graph != nil && a.graph.toldUnknown.Load() && slices.Contains([]any{-1, int64(-1), float32(-1), -1.0}, y) {
+	if a.graph != nil && a.graph.outermost().toldUnknown.Load() && slices.Contains([]any{-1, int64(-1), float32(-1), -1.0}, y) {
 		panic(errorf("Div", []*Tensor{t}, "the divisor -1 may be an unknown size from Shape or Size; use Mean, or op.Shape for the size at run time, or Neg"))
 	}
 	return a.binary("Div", "RealDiv", b)
 }
 
 // FloorDiv returns t / y rounded down, in t's dtype.
-func (t *Tensor) FloorDiv(y any) *Tensor { return t.binary("FloorDiv", "FloorDiv", y) }
+func (t *Tensor) FloorDiv(y any) *Tensor {
+	const op = "FloorDiv"
+	divisor := operand(op, y, t)
+	mustBroadcast(op, t, divisor)
+	if !t.dtype.IsFloat() {
+		return apply(op, nil, t, divisor)
+	}
+	// The kernel rounds the quotient first, so that 1 / 0.1 gives 10 where Mod leaves 0.1.
+	return t.value().accumulated(op, func(a *Tensor) *Tensor {
+		b := divisor.value().as(a.dtype)
+		rest := apply("Mod", nil, a, b) // with a's sign
+		overshot := rest.Sign().Mul(b).Less(0).as(a.dtype)
+		return Where(b.Equal(0), a.Div(b), a.Sub(rest).Div(b).Sub(overshot)).Round()
+	})
+}
 
 // Mod returns the remainder of [Tensor.FloorDiv], which has y's sign.
 func (t *Tensor) Mod(y any) *Tensor { return t.binary("Mod", "FloorMod", y) }

@@ -115,7 +115,7 @@ func (f *function) callKernel() *kernel {
 		return k.runnable()
 	}
 	// A function is optimized only if it has a configuration.
-	k.attrs = append(k.attrs, textAttr("config_proto", string(Config{}.encode())))
+	k.attrs = append(k.attrs, textAttr("config_proto", string(Config{NoRewrites: f.body.trace.noRewrites.Load()}.encode())))
 	// Handing each op to a thread pool costs more than a small op does, and a large
 	// one spreads over the cores by itself. This executor cannot wait, call or change device.
 	if !f.body.blocks && len(f.body.functions) == 0 && len(deviceNames()) == 1 {

@@ -41,7 +41,9 @@ func (c Config) encode() pb.Message {
 		Put(field.ConfigProtoGPUOptions, pb.New().PutBool(field.GPUOptionsAllowGrowth, !c.NoGPUMemoryGrowth)).
 		PutBool(field.ConfigProtoAllowSoftPlacement, !c.NoSoftPlacement)
 	if c.NoRewrites {
-		m = m.Put(field.ConfigProtoGraphOptions, pb.New().Put(field.GraphOptionsRewriteOptions, pb.New().PutBool(field.RewriterConfigDisableMetaOptimizer, true)))
+		// Calls are still inlined, however small the graph, or each would be rewritten by itself.
+		rewrites := pb.New().PutString(field.RewriterConfigOptimizers, "function").PutInt(field.RewriterConfigMinGraphNodes, -1)
+		m = m.Put(field.ConfigProtoGraphOptions, pb.New().Put(field.GraphOptionsRewriteOptions, rewrites))
 	}
 	return m
 }

@@ -85,7 +85,7 @@ func Arange(bounds ...any) *Tensor {
 }
 
 // Linspace returns n evenly spaced values from start to stop, both included, as
-// float32 unless a dtype is given.
+// float32 unless a dtype is given. Integers are rounded down.
 func Linspace(start, stop float64, n int, dtype ...DType) *Tensor {
 	dimensions("Linspace", []int{n})
 	at := positions(n)
@@ -93,7 +93,11 @@ func Linspace(start, stop float64, n int, dtype ...DType) *Tensor {
 	if n > 1 {
 		values = Where(at.Equal(n-1), stop, values) // rounding must not move the end
 	}
-	return values.as(optional("Linspace", "dtype", dtype, Float32))
+	want := optional("Linspace", "dtype", dtype, Float32)
+	if want.IsInteger() {
+		values = values.Floor()
+	}
+	return values.as(want)
 }
 
 // positions returns 0, 1, ... n-1 as int64.

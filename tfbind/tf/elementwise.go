@@ -61,10 +61,23 @@ func (t *Tensor) Log() *Tensor { return t.floatOp("Log") }
 func (t *Tensor) Log1p() *Tensor { return t.floatOp("Log1p") }
 
 // Log2 returns the logarithms to base 2.
-func (t *Tensor) Log2() *Tensor { return t.Log().Div(math.Ln2) }
+func (t *Tensor) Log2() *Tensor { return t.logTo(2, 1022) }
 
 // Log10 returns the logarithms to base 10.
-func (t *Tensor) Log10() *Tensor { return t.Log().Div(math.Ln10) }
+func (t *Tensor) Log10() *Tensor { return t.logTo(10, 307) }
+
+// logTo is exact at the powers of base. It divides by the nearest power, of which
+// the exponent may be up to most, and so takes only the logarithm of what is left.
+func (t *Tensor) logTo(base, most float64) *Tensor {
+	t = t.inexact("Log").value()
+	log := func(t *Tensor) *Tensor { return t.Log().Div(math.Log(base)) }
+	if !t.dtype.IsFloat() {
+		return log(t)
+	}
+	wide := t.as(Float64)
+	whole := log(wide.StopGradient()).Round().Clip(-most, most)
+	return whole.Add(log(wide.Div(operand("Log", base, wide).Pow(whole)))).as(t.dtype)
+}
 
 // Sin returns the sines of radians.
 func (t *Tensor) Sin() *Tensor { return t.floatOp("Sin") }

@@ -62,7 +62,7 @@ func catch(err *error) {
 
 // errorf makes the error to panic with. The operands may be none, nil or closed.
 func errorf(op string, operands []*Tensor, format string, args ...any) *Error {
-	e := &Error{Op: op, Message: fmt.Sprintf(format, args...)}
+	e := &Error{Op: asCalled(op), Message: fmt.Sprintf(format, args...)}
 	for _, t := range operands {
 		e.Operands = append(e.Operands, t.describe())
 	}

@@ -12,8 +12,8 @@ import (
 
 // Func is a Go function that runs as one TensorFlow function. See [Function].
 type Func struct {
-	body goFunc
-	xla  bool
+	body            goFunc
+	xla, noRewrites bool
 
 	variants atomic.Pointer[[]*variant] // oldest first
 	tracing  sync.Mutex
@@ -23,27 +23,42 @@ type Func struct {
 // FuncOption is an option of [Function].
 type FuncOption int
 
-// XLA compiles a function. That pays when it has many ops on large tensors; a
-// small function gets slower.
-const XLA FuncOption = 1
+const (
+	// XLA compiles a function. That pays when it has many ops on large tensors; a
+	// small function gets slower.
+	XLA FuncOption = 1
+	// NoRewrites runs the ops as they were written. Otherwise TensorFlow rewrites
+	// them for speed, as if floats were exact: x + 1e8 - 1e8 becomes x. A function
+	// that calls one with this option has it too.
+	NoRewrites FuncOption = 2
+)
 
 // Function wraps fn so that a call runs all its ops in TensorFlow at once.
 //
 // fn takes and returns any number of *Tensor and []*Tensor, which may be nil. It
 // may also take comparable Go values, such as a bool. It runs only to be traced:
 // once for each combination of dtypes, shapes, variables and Go values among the
-// arguments. Variables are read and changed in program order on every call, and
-// random ops stay random. All else that fn uses is fixed by the trace.
+// arguments, including what their pointers lead to. Variables are read and changed
+// in program order on every call, and random ops stay random. All else that fn
+// uses is fixed by the trace.
 //
 // While fn is traced its tensors have no values, so it branches and loops on them
 // with [Cond] and [While]. Its variable and random ops must be on its own goroutine.
 func Function(fn any, options ...FuncOption) *Func {
 	for _, option := range options {
-		if option != XLA {
-			panic(errorf("Function", nil, "there is no option %d; want tf.XLA", option))
+		if option != XLA && option != NoRewrites {
+			panic(errorf("Function", nil, "there is no option %d; want tf.XLA or tf.NoRewrites", option))
 		}
 	}
-	return &Func{body: newGoFunc("Function", fn), xla: len(options) > 0}
+	f := &Func{body: newGoFunc("Function", fn), xla: slices.Contains(options, XLA), noRewrites: slices.Contains(options, NoRewrites)}
+	f.mustSuit(f.xla)
+	return f
+}
+
+func (f *Func) mustSuit(xla bool) {
+	if xla && f.noRewrites {
+		panic(errorf("Function", nil, "XLA always rewrites arithmetic, so it cannot compile a function with tf.NoRewrites"))
+	}
 }
 
 // Call runs f and returns its first result, or nil if it has none. A Go value
@@ -79,6 +94,10 @@ func (f *Func) call(args []any, results []*Tensor) []*Tensor {
 		}
 	}
 	if s.trace != nil {
+		if tr := s.trace.outermost().trace; tr != nil && f.noRewrites {
+			f.mustSuit(tr.xla)
+			tr.noRewrites.Store(true)
+		}
 		return f.inline(s, slices.Clone(flat))
 	}
 	v := f.variantFor(s.device, flat)
@@ -127,6 +146,10 @@ const mostVariants = 256
 
 func (v *variant) serves(device string, flat []any) bool {
 	return v.device == device && slices.EqualFunc(v.args, flat, func(own, given any) bool {
+		if plain, ok := own.(plainValue); ok {
+			other, _ := given.(plainValue)
+			return plain.same(other)
+		}
 		param, _ := own.(*Tensor)
 		t, _ := given.(*Tensor)
 		if param == nil || t == nil || param.resource != nil || t.resource != nil {
@@ -176,6 +199,12 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 		}
 		return v.args
 	})
+	// What the trace itself changed, as by building a layer, calls for no new one.
+	for i, arg := range v.args {
+		if plain, ok := arg.(plainValue); ok {
+			v.args[i] = newPlainValue(plain.value)
+		}
+	}
 	v.kernel = v.graph.trace.function.callKernel()
 	f.variants.Store(new(slices.Concat(known[max(0, len(known)+1-mostVariants):], []*variant{v})))
 	return v
@@ -200,6 +229,7 @@ func (f *Func) trace(device string, arguments func(*Graph) []any) *Graph {
 	for range 2 {
 		g := newTrace(nil)
 		g.trace.xla = f.xla
+		g.trace.noRewrites.Store(f.noRewrites)
 		flat := arguments(g)
 		g.follow("Function", device, func() []*Tensor { return f.body.run(flat) })
 		if !g.trace.madeVariable.Load() {
@@ -212,10 +242,14 @@ func (f *Func) trace(device string, arguments func(*Graph) []any) *Graph {
 
 // Trace traces f for arguments of the given dtypes and shapes, and returns its
 // body: to look at, or to give to an op as a function attribute.
-func (f *Func) Trace(inputs ...Spec) *Graph {
+func (f *Func) Trace(inputs ...Spec) *Graph { return f.traceFor(inputs, 0) }
+
+// traceFor is Trace, during which Shape reports unknown sizes as pretend, unless that is 0.
+func (f *Func) traceFor(inputs []Spec, pretend int) *Graph {
 	f.mustExist()
 	defer f.lock()()
 	return f.trace("", func(g *Graph) []any {
+		g.pretend = pretend
 		args := make([]any, len(inputs))
 		for i, in := range inputs {
 			args[i] = g.param(in.Name, in.DType, slices.Clone(in.Shape))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"strconv"
 	"sync"
@@ -254,4 +255,43 @@ func TestTracedRandomnessStaysRandomAndRepeatable(t *testing.T) {
 		tf.Seed(1)
 		wantPrinted(t, []any{first == second, f.Call().Item(), f.Call().Item()}, fmt.Sprint([]any{false, first, second}))
 	}
+}
+
+func TestATraceFollowsWhatItsArgumentsHold(t *testing.T) {
+	type options struct {
+		scale  float64
+		more   map[string]*options
+		shift  *tf.Tensor
+		traces int
+	}
+	o := &options{scale: 2, shift: tf.Const(0.0)}
+	o.more = map[string]*options{"self": o, "other": {scale: 1}}
+	f := tf.Function(func(x *tf.Tensor, o *options) *tf.Tensor {
+		o.traces++
+		return x.Mul(o.scale * o.more["other"].scale).Add(o.shift)
+	})
+	for i, change := range []func(){func() {}, func() { o.scale = 3 }, func() { o.more["other"].scale = 2 }, func() { o.shift = tf.Const(1.0) }} {
+		change()
+		for range 5 {
+			wantPrinted(t, f.Call(1.0, o).Item(), []string{"2", "3", "6", "7"}[i])
+		}
+		wantPrinted(t, o.traces, strconv.Itoa(i+1))
+	}
+	over := tf.Function(func(x *tf.Tensor, k float64) *tf.Tensor { return x.Div(k) })
+	for _, k := range []float64{0, math.Copysign(0, -1), math.NaN(), math.NaN()} {
+		wantPrinted(t, over.Call(1.0, k).Item(), fmt.Sprint(1/k))
+	}
+	wantPrinted(t, len(over.Graphs()), "3")
+}
+
+func TestRewritesCanBeTurnedOff(t *testing.T) {
+	cancel := func(x *tf.Tensor) *tf.Tensor { return x.Add(1e8).Sub(1e8) }
+	asWritten, x := tf.Function(cancel, tf.NoRewrites), tf.Ones()
+	outer := func(x *tf.Tensor) *tf.Tensor { return asWritten.Call(x) }
+	wantPrinted(t, []float64{cancel(x).Item(), tf.Function(cancel).Call(x).Item(), asWritten.Call(x).Item(), tf.Function(outer).Call(x).Item()}, "[0 1 0 0]")
+	wantPanicWith(t, func() { tf.Function(outer, tf.XLA).Call(x) }, "XLA always rewrites")
+	dir := t.TempDir()
+	wantPrinted(t, tf.SaveModel(dir, tf.Function(cancel), tf.Input("x", tf.Float32)), "<nil>")
+	m := orPanic(tf.Config{NoRewrites: true}.LoadModel(dir))
+	wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"x": x})), "map[output_0:float32[] 0]")
 }

@@ -1,6 +1,9 @@
 package tf
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Gather picks slices along an axis, the first unless given, by their indices,
 // which count from 0. The indices' shape takes the axis's place in the result.
@@ -10,7 +13,7 @@ func (t *Tensor) Gather(at any, axis ...int) *Tensor {
 	if mustBeUsable(op, t); t.shape != nil {
 		along = axisOf(op, t, along)
 	}
-	return apply("GatherV2", nil, t, indices(op, at), index(op, along))
+	return apply("GatherV2", nil, t, places(op, at), index(op, along))
 }
 
 // TakeAlongAxis picks elements along an axis by indices of t's rank, such as
@@ -18,7 +21,7 @@ func (t *Tensor) Gather(at any, axis ...int) *Tensor {
 func (t *Tensor) TakeAlongAxis(at any, axis int) *Tensor {
 	const op = "TakeAlongAxis"
 	axis = axisOf(op, t, axis)
-	picks := indices(op, at)
+	picks := places(op, at)
 	if rankOf(op, picks) != len(t.shape) {
 		panic(errorf(op, []*Tensor{t, picks}, "the ranks differ"))
 	}
@@ -60,10 +63,24 @@ func (t *Tensor) ArgWhere() *Tensor { return apply("Where", nil, t.truth("ArgWhe
 func (t *Tensor) OneHot(depth int) *Tensor {
 	const op = "OneHot"
 	at := indices(op, t)
-	dimensions(op, append(slices.DeleteFunc(at.Shape(), func(d int) bool { return d < 0 }), depth))
+	dimensions(op, append(slices.DeleteFunc(slices.Clone(at.shape), func(d int) bool { return d < 0 }), depth))
 	return oneHot(at, index(op, depth), Float32)
 }
 
 func oneHot(at, depth *Tensor, dtype DType) *Tensor {
 	return apply("OneHot", nil, at, depth, operandAs("OneHot", 1, dtype), operandAs("OneHot", 0, dtype))
+}
+
+// places is indices for an op that reports one out of range, and would report the
+// wrapped value of a huge uint64.
+func places(op string, v any) *Tensor {
+	t := operandAs(op, v, 0)
+	if t.dtype == Uint64 && t.graph == nil && t.resource == nil {
+		for _, at := range t.Flat().([]uint64) {
+			if at > math.MaxInt64 {
+				panic(errorf(op, nil, "the index %d is out of range", at))
+			}
+		}
+	}
+	return indices(op, t)
 }

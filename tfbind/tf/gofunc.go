@@ -3,7 +3,9 @@ package tf
 import (
 	"fmt"
 	"reflect"
+	"unsafe"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/digest"
 	"github.com/tfrepl/tfrepl/tfbind/internal/element"
 )
 
@@ -41,8 +43,8 @@ func newGoFunc(op string, fn any) goFunc {
 // listLength stands before the tensors of a list among flat arguments.
 type listLength int
 
-// flatten checks args and appends them to flat, as comparable values. A list
-// that is the last parameter may be given as one slice or tensor by tensor.
+// flatten checks args and appends them to flat. A list that
+// is the last parameter may be given as one slice or tensor by tensor.
 func (f *goFunc) flatten(flat, args []any) []any {
 	last := len(f.params) - 1
 	open := last >= 0 && f.params[last] == listType && len(args) >= last
@@ -93,7 +95,26 @@ func (f *goFunc) tensorArgument(i int, arg any) *Tensor {
 }
 
 // plainValue holds an argument that is no tensor, even if its type is *Tensor.
-type plainValue struct{ value any }
+type plainValue struct {
+	value any
+	// sum tells what == does not: what pointers lead to, and the sign of a zero.
+	sum  uint64
+	held []unsafe.Pointer
+}
+
+func newPlainValue(value any) plainValue {
+	switch value.(type) {
+	case bool, int, string:
+		return plainValue{value: value}
+	}
+	// This package's own types change inside without changing what they compute.
+	sum, held := digest.Of(value, func(t reflect.Type) bool { return t.PkgPath() == tensorType.Elem().PkgPath() })
+	return plainValue{value, sum, held}
+}
+
+func (p plainValue) same(other plainValue) bool {
+	return p.sum == other.sum && reflect.TypeOf(p.value) == reflect.TypeOf(other.value) && (p.sum != 0 || p.value == other.value)
+}
 
 // plainArgument converts a number as Go would an untyped constant, since passing
 // it as an any has made it an int or a float64.
@@ -101,12 +122,12 @@ func (f *goFunc) plainArgument(i int, arg any) plainValue {
 	v, want := reflect.ValueOf(arg), f.params[i]
 	if v.IsValid() && v.Comparable() {
 		if v.Type().AssignableTo(want) {
-			return plainValue{arg}
+			return newPlainValue(arg)
 		}
 		dtype := dtypeOfKind[want.Kind()]
 		fits := dtype.Size() > 0 && element.Put(make([]byte, Complex128.Size()), dtype.kind(), v)
 		if (fits || v.Kind() == want.Kind()) && v.CanConvert(want) {
-			return plainValue{v.Convert(want).Interface()}
+			return newPlainValue(v.Convert(want).Interface())
 		}
 	}
 	panic(errorf(f.op, nil, "argument %d: got %T, want a comparable %v", i+1, arg, want))

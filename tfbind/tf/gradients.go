@@ -40,7 +40,7 @@ func Gradients(f func() *Tensor, sources ...*Tensor) (result *Tensor, gradients 
 	tp.backward(result)
 	gradients = make([]*Tensor, len(sources))
 	for i, t := range sources {
-		g := tp.gradients[tp.slots[t]]
+		g := tp.gradientOf(t)
 		// Rules pass tensors on unchanged, but each result must be the caller's own.
 		if g != nil && (g.native.shared || slices.Contains(gradients[:i], g)) {
 			g = apply("Identity", nil, g)
@@ -71,7 +71,8 @@ func (tp *tape) backward(result *Tensor) {
 			var g *Tensor
 			if slot, ok := tp.slots[t]; ok {
 				// In a graph, a source may itself be made of another.
-				if g = tp.gradients[slot]; tp.makers[slot] >= 0 {
+				g = tp.gradientOf(t)
+				if tp.makers[slot] >= 0 {
 					tp.gradients[slot] = nil
 				}
 			}
@@ -104,7 +105,19 @@ func one(dtype DType) *Tensor { return operandAs("Gradients", 1, dtype) }
 // accumulate adds g, which may be nil, to the gradient of the followed tensor t.
 func (tp *tape) accumulate(t, g *Tensor) {
 	sum := &tp.gradients[tp.slots[t]]
+	if *sum != nil && g != nil && t.dtype.isHalf() { // backward rounds the whole sum
+		*sum, g = (*sum).as(Float32), g.as(Float32)
+	}
 	*sum = addGradients(*sum, g)
+}
+
+// gradientOf returns what has been accumulated for the followed tensor t, or nil.
+func (tp *tape) gradientOf(t *Tensor) *Tensor {
+	g := tp.gradients[tp.slots[t]]
+	if g != nil && t.dtype.isHalf() {
+		return g.as(t.dtype)
+	}
+	return g
 }
 
 func addGradients(a, b *Tensor) *Tensor {

@@ -35,8 +35,9 @@ func (w *wireTensor) matches(got *tf.Tensor) error {
 	return tf.Try(func() { tf.AssertClose(got, want, tolerance) })
 }
 
-// question returns the case for Python, and the gradients that it should give.
-func (c opCase) question() (map[string]any, []*tf.Tensor) {
+// question returns the case for Python, and the gradients that it should give. A
+// sparse case has zeros in its incoming gradient.
+func (c opCase) question(sparse bool) (map[string]any, []*tf.Tensor) {
 	_, start := c.function(c.dtype)
 	var sources []*tf.Tensor
 	inputs := substitute(c.inputs, func(v varied) any {
@@ -56,6 +57,9 @@ func (c opCase) question() (map[string]any, []*tf.Tensor) {
 		for i, y := range outputs {
 			if weights = append(weights, nil); isInexact(y) {
 				w := weightsFor(y, i)
+				if sparse {
+					w = tf.Where(w.Real().Greater(0), w, 0)
+				}
 				loss, weights[i] = loss.Add(y.Mul(w).Real().Sum().Cast(tf.Float64)), toWire(w)
 			}
 		}
@@ -93,14 +97,14 @@ func TestInteropGradients(t *testing.T) {
 	var asked struct{ Methods, Ops []map[string]any }
 	var results []*tf.Tensor
 	var gradients [][]*tf.Tensor
-	methods, ops := methodCases(), opCases()
+	methods, ops := methodCases(), slices.Repeat(opCases(), 2)
 	for _, c := range methods {
 		f, x := c.function()
 		asked.Methods = append(asked.Methods, map[string]any{"NumPy": c.numpy, "A": toWire(x[0]), "B": toWire(x[1])})
 		results = append(results, f(x)[0])
 	}
-	for _, c := range ops {
-		question, g := c.question()
+	for i, c := range ops {
+		question, g := c.question(i >= len(ops)/2)
 		asked.Ops, gradients = append(asked.Ops, question), append(gradients, g)
 	}
 	var answers struct {

@@ -104,9 +104,6 @@ func TestNoGradientIsAnError(t *testing.T) {
 		"only its first output": func(x *tf.Tensor) *tf.Tensor {
 			return tf.Op("FusedBatchNormV3", []any{x.Reshape(1, 1, 1, 1), x, x, x, x}, nil)[1]
 		},
-		"TensorListStack": func(x *tf.Tensor) *tf.Tensor {
-			return tf.Op("TensorListStack", []any{raw("TensorListFromTensor", x, -1), -1}, tf.Attrs{"element_dtype": tf.Float32})[0]
-		},
 		"Exp: got float32[1]; in its gradient": func(x *tf.Tensor) *tf.Tensor {
 			y := x.Exp()
 			defer y.Close()

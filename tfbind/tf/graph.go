@@ -20,7 +20,9 @@ type Graph struct {
 	cleanup runtime.Cleanup
 	trace   *trace // of a traced function; nil in a graph that the user builds
 
-	toldUnknown atomic.Bool // Shape or Size has answered -1 for one of its tensors
+	// Of an outermost graph; see unknownsize.go.
+	toldUnknown atomic.Bool
+	pretend     int
 
 	mu       sync.Mutex
 	suffixes map[string]int            // the next to try after each name
@@ -331,6 +333,14 @@ func (g *Graph) infer(o tfbind.Output) (DType, []int) {
 }
 
 func isRefVariable(op string) bool { return op == "VariableV2" || op == "Variable" }
+
+// outermost returns the trace or graph that g runs inside, or g itself.
+func (g *Graph) outermost() *Graph {
+	for g.trace != nil && g.trace.outer != nil {
+		g = g.trace.outer
+	}
+	return g
+}
 
 // within reports whether g is a trace that runs, at any depth, inside outer.
 func (g *Graph) within(outer *Graph) bool {

@@ -129,10 +129,20 @@ func (t *Tensor) Inv() *Tensor { return apply("MatrixInverse", nil, t.squareMatr
 // Det returns the determinant of a square matrix.
 func (t *Tensor) Det() *Tensor { return apply("MatrixDeterminant", nil, t.squareMatrix("Det")) }
 
-// Solve returns the x for which t.MatMul(x) is b, a vector or a matrix.
+// Solve returns the x for which t.MatMul(x) is b, a vector or a matrix. Batches
+// of matrices broadcast.
 func (t *Tensor) Solve(b any) *Tensor {
 	t.squareMatrix("Solve")
-	return t.solve("Solve", b, func(a, b *Tensor) *Tensor { return apply("MatrixSolve", nil, a, b) })
+	return t.solve("Solve", b, func(a, b *Tensor) *Tensor {
+		if len(a.shape) > 2 || len(b.shape) > 2 { // the kernel does not broadcast
+			batch := apply("BroadcastArgs", nil, shapeOf(a).Slice(":-2"), shapeOf(b).Slice(":-2"))
+			spread := func(t *Tensor) *Tensor {
+				return apply("BroadcastTo", nil, t, Concat(0, batch, shapeOf(t).Slice("-2:")))
+			}
+			a, b = spread(a), spread(b)
+		}
+		return apply("MatrixSolve", nil, a, b)
+	})
 }
 
 // LstSq returns the x that brings t.MatMul(x) nearest to b, a vector or a matrix;

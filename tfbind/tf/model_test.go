@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -113,7 +114,8 @@ func exportModels(t *testing.T, dir string) (answers []answer) {
 		return tf.While(func(y *tf.Tensor) *tf.Tensor { return y.Abs().Max().Less(10) }, func(y *tf.Tensor) *tf.Tensor { return y.Mul(2) }, y)[0], y.ArgMax(1)
 	}
 	count := tf.Signature("count", tf.Function(func() *tf.Tensor { return calls.AssignAdd(2) }))
-	inputs := []tf.SaveOption{tf.Input("x", tf.Float32, -1, 2), tf.Input("row", tf.Int64), tf.Outputs("scores", "best"), count}
+	tally := tf.Signature("tally", tf.Function(func() *tf.Tensor { defer calls.AssignAdd(1); return tf.Const(calls) }))
+	inputs := []tf.SaveOption{tally, tf.Input("x", tf.Float32, -1, 2), tf.Input("row", tf.Int64), tf.Outputs("scores", "best"), count}
 	double := tf.Function(func(x *tf.Tensor) *tf.Tensor { return x.Mul(2) })
 	if err := errors.Join(
 		tf.SaveModel(dir+"/plain", tf.Function(predict), inputs...),
@@ -198,4 +200,49 @@ func TestTablesAreSavedWithAModel(t *testing.T) {
 		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []string{"bc", "b"}})), "map[output_0:int64[2] [5 -1]]")
 		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []byte("a")})), "map[output_0:int64[] 4]")
 	}
+}
+
+func TestAnUnknownSizeIsRightOrRefused(t *testing.T) {
+	calls := tf.Variable(0)
+	save := func(f func(x *tf.Tensor) *tf.Tensor) error {
+		return tf.SaveModel(t.TempDir(), tf.Function(f), tf.Input("x", tf.Float32, -1, -1, 2))
+	}
+	for _, wrong := range []func(x *tf.Tensor) *tf.Tensor{
+		func(x *tf.Tensor) *tf.Tensor { return x.Slice(":, ?", x.Shape()[1]-1) },
+		func(x *tf.Tensor) *tf.Tensor { return x.Div(math.Sqrt(float64(x.Shape()[1]))) },
+		func(x *tf.Tensor) *tf.Tensor { return x.Slice(":?", x.Shape()[0]/2) },
+		func(x *tf.Tensor) *tf.Tensor { return x.Reshape(x.Shape()[0]*x.Shape()[1], 2) },
+		func(x *tf.Tensor) *tf.Tensor { calls.AssignAdd(x.Size()); return x },
+		func(x *tf.Tensor) *tf.Tensor {
+			return tf.Cond(x.Sum().Greater(0), func() *tf.Tensor { return x.Mul(x.Neg().Shape()[0]) }, x.Neg)
+		},
+		func(x *tf.Tensor) *tf.Tensor {
+			for range x.Shape()[1] {
+				x = x.Tanh()
+			}
+			return x
+		},
+		func(x *tf.Tensor) *tf.Tensor {
+			if x.Shape()[1] > 100 {
+				return x.Slice(":, :100")
+			}
+			return x
+		},
+	} {
+		wantErrorWith(t, save(wrong), "unknown size", "op.Shape")
+	}
+	for _, right := range []func(x *tf.Tensor) *tf.Tensor{
+		func(x *tf.Tensor) *tf.Tensor { return x.Sum(1).Reshape(x.Shape()[0], 1, 2).Div(x.Shape()[2]) },
+		func(x *tf.Tensor) *tf.Tensor {
+			calls.AssignAdd(1)
+			x = x.Add(tf.RandomUniformLike(x))
+			if n := x.Shape()[1]; n >= 0 {
+				return x.Sum(1).Div(n)
+			}
+			return x.Mean(1)
+		},
+	} {
+		wantPrinted(t, save(right), "<nil>")
+	}
+	wantPrinted(t, calls.Item(), "0")
 }

@@ -49,11 +49,11 @@ func (w *modelWriter) addSignature(e *export) (sig savedmodel.Signature) {
 		k.attrs = append(k.attrs, flagAttr("_XlaMustCompile"))
 	}
 	call := g.addNode(g.unique("call"), k, "", inputs, nil)
+	// Python runs only what an output needs, so each must need the call's updates. A
+	// control input from the call itself would be dropped, as a repeat of the data input.
+	updated := []tfbind.Node{g.addAfter([]tfbind.Node{call}, g.unique("updated"), "NoOp", nil)}
 	for i, t := range g.outputsOf(call) {
-		// Python runs only what an output needs, so each must need the call's updates.
-		if tr.function.stateful() {
-			t = g.outputsOf(g.addAfter([]tfbind.Node{call}, g.unique("output"), "Identity", nil, t))[0]
-		}
+		t = g.outputsOf(g.addAfter(updated, g.unique("output"), "Identity", nil, t))[0]
 		sig.Outputs = append(sig.Outputs, tensorInfo(names[i], t, shapes[i]))
 	}
 	return sig

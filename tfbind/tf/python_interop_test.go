@@ -35,5 +35,5 @@ func TestPythonRunsSavedModelsAndGraphs(t *testing.T) {
 	if err := feedForward().Save(filepath.Join(dir, "feed_forward.pb")); err != nil {
 		t.Fatal(err)
 	}
-	wantPrinted(t, command(t, os.Getenv("TFREPL_TEST_PYTHON"), "testdata/run_exports.py", dir), "6 answers agree\n[[-7], [44]]")
+	wantPrinted(t, command(t, os.Getenv("TFREPL_TEST_PYTHON"), "testdata/run_exports.py", dir), "6 answers agree\n[0, 1, 2]\n[[-7], [44]]")
 }

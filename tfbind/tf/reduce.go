@@ -78,7 +78,8 @@ func (t *Tensor) Median(axes ...int) *Tensor { return t.median(axes, false) }
 func (t *Tensor) MedianKeepDims(axes ...int) *Tensor { return t.median(axes, true) }
 
 // ArgMax returns the int64 position of the first greatest element along an axis;
-// with none, among all elements in row-major order.
+// with none, among all elements in row-major order. A NaN counts as the greatest,
+// and for [Tensor.ArgMin] as the least.
 func (t *Tensor) ArgMax(axis ...int) *Tensor { return t.argExtreme("ArgMax", axis, false) }
 
 // ArgMaxKeepDims is [Tensor.ArgMax] that leaves the reduced axes in place, with length 1.
@@ -166,7 +167,12 @@ func (t *Tensor) argExtreme(op string, axis []int, keep bool) *Tensor {
 	if t.shape != nil {
 		along = axisOf(op, t, along)
 	}
+	t = t.value()
 	position := apply(op, nil, t, index(op, along))
+	if t.dtype.IsFloat() { // the kernel passes over NaNs
+		isNaN := t.IsNaN()
+		position = Where(isNaN.Any(along), apply("ArgMax", nil, isNaN, index(op, along)), position)
+	}
 	if keep {
 		return position.ExpandDims(along)
 	}

@@ -7,7 +7,7 @@ func broadcast(f func(g, a, b *Tensor) *Tensor) partial {
 
 // slope2 is the partial of a broadcasting op with the derivative f.
 func slope2(f func(a, b *Tensor) *Tensor) partial {
-	return broadcast(func(g, a, b *Tensor) *Tensor { return g.Mul(f(a, b)) })
+	return broadcast(func(g, a, b *Tensor) *Tensor { return timesSlope(g, f(a, b)) })
 }
 
 // either gives the partials of an op that returns a where cond holds, and else b.
@@ -27,14 +27,14 @@ func binaryRules(rs ruleSet) {
 	rs.add("MulNoNan", analytic,
 		broadcast(func(g, _, b *Tensor) *Tensor { return apply("MulNoNan", nil, g, b) }),
 		broadcast(func(g, a, _ *Tensor) *Tensor { return apply("MulNoNan", nil, a, g) }))
-	for ops, div := range map[string]string{"Div RealDiv": "RealDiv", "DivNoNan Xdivy": "DivNoNan"} {
+	for ops, div := range map[string]string{"Div RealDiv": "Xdivy", "DivNoNan Xdivy": "DivNoNan"} {
 		rs.add(ops, analytic,
 			func(c *call) *Tensor { return c.unbroadcast(apply(div, nil, c.g, c.in[1])) },
-			func(c *call) *Tensor { return c.unbroadcast(c.g.Mul(apply(div, nil, c.y, c.x))).Neg() })
+			func(c *call) *Tensor { return c.unbroadcast(timesSlope(c.g, apply(div, nil, c.y, c.x))).Neg() })
 	}
 	rs.add("FloorDiv TruncateDiv", realOnly, flat, flat)
 	rs.add("FloorMod Mod TruncateMod", realOnly, summed, func(c *call) *Tensor {
-		return c.unbroadcast(c.g.Mul(c.y.Sub(c.in[0]).Div(c.x).Round()))
+		return c.unbroadcast(timesSlope(c.g, c.y.Sub(c.in[0]).Div(c.x).Round()))
 	})
 	rs.add("Pow", analytic,
 		// With a plain product, the constant x⁰ would have the slope NaN at 0.
@@ -45,7 +45,7 @@ func binaryRules(rs ruleSet) {
 			if !base.dtype.IsComplex() {
 				hasLog = base.Greater(0)
 			}
-			return c.unbroadcast(c.g.Mul(c.y).Mul(Where(hasLog, base, 1).Log()))
+			return c.unbroadcast(timesSlope(c.g, timesSlope(Where(hasLog, base, 1).Log(), c.y)))
 		})
 	rs.add("SquaredDifference", realOnly,
 		slope2(func(a, b *Tensor) *Tensor { return a.Sub(b).Mul(2) }),

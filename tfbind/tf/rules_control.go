@@ -110,7 +110,7 @@ func (tr *trace) pullBack(values map[*Tensor]*Tensor, formals, results, upstream
 	}))
 	gradients := make([]*Tensor, len(sources))
 	for i, t := range sources {
-		gradients[i] = tp.gradients[tp.slots[t]]
+		gradients[i] = tp.gradientOf(t)
 	}
 	return gradients
 }

@@ -32,7 +32,7 @@ func (c *call) ungather(at *Tensor, axis, batchDims int) *Tensor {
 	// Gathering the slices' own numbers tells where each came from.
 	numbers, count := numbered(shapeOf(c.x).Slice(":?", axis+1))
 	origins := apply("GatherV2", Attrs{"batch_dims": batchDims}, numbers, at, index("Gather", axis))
-	return apply("UnsortedSegmentSum", nil, c.g, origins, count).shapedLike(c.x)
+	return sumSegments(c.g, origins, count).shapedLike(c.x)
 }
 
 // numbered returns 0, 1, ... in a shape, and how many they are.
@@ -43,7 +43,8 @@ func numbered(shape *Tensor) (numbers, count *Tensor) {
 
 func scatterRules(rs ruleSet) {
 	scattered := func(c *call, t *Tensor) *Tensor {
-		return apply("ScatterNd", nil, c.in[1], t, shapeOf(c.in[0]).as(c.in[1].dtype))
+		shape := shapeOf(c.in[0]).as(c.in[1].dtype)
+		return t.accumulated("ScatterNd", func(t *Tensor) *Tensor { return apply("ScatterNd", nil, c.in[1], t, shape) })
 	}
 	picked := func(c *call) *Tensor { return apply("GatherNd", nil, c.g, c.in[1]) }
 	rs.add("GatherNd ResourceGatherNd", anyDType, func(c *call) *Tensor { return scattered(c, c.g) })

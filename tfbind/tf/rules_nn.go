@@ -40,7 +40,9 @@ func (c *call) perChannel(vector, image *Tensor) *Tensor {
 }
 
 func normalizationRules(rs ruleSet) {
-	rs.add("BiasAdd BiasAddV1", anyDType, passOn, func(c *call) *Tensor { return apply("BiasAddGrad", c.attrs("data_format"), c.g) })
+	rs.add("BiasAdd BiasAddV1", anyDType, passOn, func(c *call) *Tensor {
+		return c.g.accumulated("BiasAdd", func(g *Tensor) *Tensor { return apply("BiasAddGrad", c.attrs("data_format"), g) })
+	})
 	rs.add("BiasAddGrad", anyDType, func(c *call) *Tensor { return c.perChannel(c.g, c.x).spreadLike(c.x) })
 	rs.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", realOnly, slices.Repeat([]partial{batchNormPartial}, 5)...)
 	rs.add("LRN", realOnly, func(c *call) *Tensor { return apply("LRNGrad", c.attrs("depth_radius bias alpha beta"), c.g, c.x, c.y) })
@@ -116,44 +118,4 @@ func crossEntropyPartial(slopeOfLoss, second partial) partial {
 		}
 		return c.unbroadcast(g)
 	}
-}
-
-func imageRules(rs ruleSet) {
-	const attrNames = "align_corners half_pixel_centers"
-	sizeOf := func(images *Tensor) *Tensor { return shapeOf(images).Slice("1:3") }
-	for _, op := range []string{"ResizeBilinear", "ResizeBicubic"} {
-		rs.add(op, realOnly, func(c *call) *Tensor { return apply(op+"Grad", c.attrs(attrNames), c.g, c.x.as(Float32)).as(c.x.dtype) })
-		rs.add(op+"Grad", realOnly, func(c *call) *Tensor { return apply(op, c.attrs(attrNames), c.g, sizeOf(c.x)) }, flat)
-	}
-	for op, transpose := range map[string]string{"ResizeNearestNeighbor": "ResizeNearestNeighborGrad", "ResizeNearestNeighborGrad": "ResizeNearestNeighbor"} {
-		rs.add(op, realOnly, func(c *call) *Tensor { return apply(transpose, c.attrs(attrNames), c.g, sizeOf(c.x)) })
-	}
-	// No op is this one's gradient, but resizing an identity matrix gives its weights.
-	rs.add("ResizeArea", realOnly, func(c *call) *Tensor {
-		weights := func(axis int) *Tensor {
-			from, to := sizeOf(c.x).Slice("?", axis), c.in[1].Slice("?", axis)
-			eye := oneHot(countTo(from), from, Float32).Slice("None, :, None, :")
-			return apply("ResizeArea", c.attrs("align_corners"), eye, Stack(0, to, index("ResizeArea", 1))).Slice("0, :, 0")
-		}
-		return Einsum("nijc,ih,jw->nhwc", c.g, weights(0), weights(1)).as(c.x.dtype)
-	})
-	rs.add("ExtractImagePatches", realOnly, func(c *call) *Tensor {
-		// Patches of the elements' own numbers tell where each came from; padding gives -1.
-		numbers, count := numbered(shapeOf(c.x))
-		origins := apply("ExtractImagePatches", c.attrs("ksizes strides rates padding"), numbers.Add(1)).Sub(1)
-		return apply("UnsortedSegmentSum", nil, c.g, origins, count).shapedLike(c.x)
-	})
-	rs.add("ScaleAndTranslate", realOnly, func(c *call) *Tensor {
-		return apply("ScaleAndTranslateGrad", c.attrs("kernel_type antialias"), c.g, c.x.as(Float32), c.in[2], c.in[3]).as(c.x.dtype)
-	})
-	rs.add("CropAndResize", realOnly,
-		func(c *call) *Tensor {
-			return apply("CropAndResizeGradImage", c.attrs("T method"), c.g, c.in[1], c.in[2], shapeOf(c.x))
-		},
-		func(c *call) *Tensor {
-			if c.kernel.attr("method") == "nearest" {
-				return flat(c)
-			}
-			return apply("CropAndResizeGradBoxes", nil, c.g, c.in[0], c.x, c.in[2])
-		})
 }

@@ -44,7 +44,7 @@ func productPartial(ops *[4]*fixedOp, leftAttr, rightAttr string) partial {
 	return func(c *call) *Tensor {
 		a, b, g := c.in[0].as(c.g.dtype), c.in[1].as(c.g.dtype), c.g
 		left, right := c.flag(leftAttr), c.flag(rightAttr)
-		if c.i == 1 && !left && len(b.shape) == 2 && len(a.shape) > 2 && a.Size() > 0 && g.Size() > 0 {
+		if c.i == 1 && !left && len(b.shape) == 2 && len(a.shape) > 2 && fullyKnown(a.shape) && fullyKnown(g.shape) && a.Size() > 0 && g.Size() > 0 {
 			// One large product is faster than one for each matrix and their sum.
 			a, g = a.Reshape(-1, a.shape[len(a.shape)-1]), g.Reshape(-1, g.shape[len(g.shape)-1])
 		}

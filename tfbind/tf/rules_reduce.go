@@ -5,7 +5,7 @@ import "slices"
 // withKeptDims gives t, shaped like a reduction's result, a shape that broadcasts
 // to that of its input.
 func (c *call) withKeptDims(t *Tensor) *Tensor {
-	if c.flag("keep_dims") || t.Rank() == 0 {
+	if c.flag("keep_dims") || t.shape != nil && len(t.shape) == 0 {
 		return t
 	}
 	if axes, known := c.integers(1); known && fullyKnown(c.x.shape) {
@@ -26,14 +26,16 @@ func reductionRules(rs ruleSet) {
 	// Elements that tie share the gradient.
 	rs.add("Max Min", realOnly, func(c *call) *Tensor {
 		chosen := c.x.Equal(c.withKeptDims(c.y)).as(c.x.dtype)
-		return chosen.Mul(c.withKeptDims(c.g.Div(again("Sum", "keep_dims").on(c, chosen))))
+		ties := chosen.accumulated("Sum", func(t *Tensor) *Tensor { return again("Sum", "keep_dims").on(c, t) })
+		return chosen.Mul(c.withKeptDims(overSlope(c.g, ties)))
 	})
 	rs.add("Prod", analytic, prodPartial)
-	rs.add("EuclideanNorm", realOnly, func(c *call) *Tensor { return c.x.Mul(c.withKeptDims(c.g.Div(c.y))) })
+	rs.add("EuclideanNorm", realOnly, func(c *call) *Tensor { return c.x.Mul(c.withKeptDims(overSlope(c.g, c.y))) })
 	rs.add("L2Loss", realOnly, slope(func(x, _ *Tensor) *Tensor { return x }))
 
 	rs.add("Cumsum", anyDType, func(c *call) *Tensor {
-		return apply("Cumsum", Attrs{"exclusive": c.flag("exclusive"), "reverse": !c.flag("reverse")}, c.g, c.in[1])
+		attrs := Attrs{"exclusive": c.flag("exclusive"), "reverse": !c.flag("reverse")}
+		return c.g.accumulated("Cumsum", func(g *Tensor) *Tensor { return apply("Cumsum", attrs, g, c.in[1]) })
 	})
 	rs.add("Cumprod", analytic, scanPartial(func(x, last *Tensor) (own, carried *Tensor) {
 		return apply("Cumprod", Attrs{"exclusive": true}, x, last), shiftLeft(x, 1)
@@ -54,15 +56,16 @@ func (p partial) on(c *call, g *Tensor) *Tensor {
 
 // shareOfMean returns the gradient over the number of elements that were averaged.
 func (c *call) shareOfMean() *Tensor {
-	if c.x.Size() < 0 || c.y.Size() < 0 {
+	if !fullyKnown(c.x.shape) || !fullyKnown(c.y.shape) {
 		size := func(t *Tensor) *Tensor { return apply("Size", Attrs{"out_type": Int64}, t).Maximum(1) }
-		return c.g.Mul(size(c.y).Div(size(c.x)).as(c.g.dtype))
+		share := size(c.y).Div(size(c.x))
+		return c.g.accumulated("Mean", func(g *Tensor) *Tensor { return g.Mul(share.as(g.dtype)) })
 	}
 	share := float64(c.y.Size()) / float64(max(c.x.Size(), 1))
 	if c.g == one(c.g.dtype) {
 		return operand("Mean", share, c.g)
 	}
-	return c.g.Mul(share)
+	return c.g.accumulated("Mean", func(g *Tensor) *Tensor { return g.Mul(share) })
 }
 
 // prodPartial multiplies the other elements out, since dividing fails at zeros.
@@ -158,7 +161,11 @@ func sumRows(rows, ids, like *Tensor) *Tensor {
 	} else {
 		count = dimOf(like, 0)
 	}
-	return apply("UnsortedSegmentSum", nil, rows, ids, count)
+	return sumSegments(rows, ids, count)
+}
+
+func sumSegments(rows, ids, count *Tensor) *Tensor {
+	return rows.accumulated("Sum", func(rows *Tensor) *Tensor { return apply("UnsortedSegmentSum", nil, rows, ids, count) })
 }
 
 // segmentTotals replaces each of rows by the sum of its segment, of those in result.

@@ -17,6 +17,8 @@ type opCase struct {
 	keep func([]*tf.Tensor) []*tf.Tensor
 	// firstOrder says that an op in the gradient has no gradient itself.
 	firstOrder bool
+	// optional says that the op runs so on some CPUs only, or only with oneDNN.
+	optional bool
 }
 
 // function returns the case as a function of its varied inputs, and values for them.
@@ -68,6 +70,7 @@ type opTable []opCase
 
 func single(c *opCase)      { c.dtype = tf.Float32 }
 func complexOnly(c *opCase) { c.dtype = tf.Complex128 }
+func optional(c *opCase)    { c.optional = true }
 func firstOrder(c *opCase)  { c.firstOrder = true }
 func firstOutput(c *opCase) { c.keep = func(y []*tf.Tensor) []*tf.Tensor { return y[:1] } }
 
@@ -95,14 +98,16 @@ func (table *opTable) add(ops string, args ...any) {
 				c.inputs = append(c.inputs, arg)
 			}
 		}
-		*table = append(*table, c)
+		if !c.optional || tf.Try(func() { f, x := c.function(c.dtype); f(x) }) == nil {
+			*table = append(*table, c)
+		}
 	}
 }
 
 func opCases() opTable {
 	var table opTable
 	for _, family := range []func(add adder){
-		elementwiseCases, reductionCases, shapeCases, indexingCases, matrixCases, networkCases, imageCases,
+		elementwiseCases, reductionCases, shapeCases, indexingCases, matrixCases, networkCases, imageCases, layoutCases, attributeCases,
 	} {
 		family(table.add)
 	}
@@ -142,6 +147,12 @@ func elementwiseCases(add adder) {
 	for _, n := range []int32{4, 5} {
 		add("RFFT", signed(2, 5), ints{n}, attrs{"Tcomplex": tf.Complex128})
 		add("IRFFT", signed(2, 3), ints{n}, attrs{"Treal": tf.Float64}, complexOnly)
+	}
+	for suffix, lengths := range map[string][]ints{"2D": {{3, 4}, {2, 3}}, "3D": {{2, 3, 4}, {2, 2, 3}}} {
+		for _, n := range lengths {
+			add("RFFT"+suffix, signed(2, 3, 4), n, attrs{"Tcomplex": tf.Complex128})
+			add("IRFFT"+suffix, signed(2, 3, 3), n, attrs{"Treal": tf.Float64}, complexOnly)
+		}
 	}
 	add("FFT IFFT FFT2D IFFT2D FFT3D IFFT3D", signed(2, 3, 2), complexOnly)
 

@@ -2,14 +2,19 @@ package tf
 
 import "math"
 
+// timesSlope and overSlope multiply and divide a gradient. Where that is zero, the result
+// does not use the element, so it stays zero even if the slope is not finite.
+func timesSlope(g, by *Tensor) *Tensor { return apply("MulNoNan", nil, by, g) }
+func overSlope(g, by *Tensor) *Tensor  { return apply("Xdivy", nil, g, by) }
+
 // slope is the partial of an elementwise op with the derivative f.
 func slope(f func(x, y *Tensor) *Tensor) partial {
-	return func(c *call) *Tensor { return c.g.Mul(f(c.x, c.y)) }
+	return func(c *call) *Tensor { return timesSlope(c.g, f(c.x, c.y)) }
 }
 
 // inverseSlope is slope for a derivative of 1/f.
 func inverseSlope(f func(x, y *Tensor) *Tensor) partial {
-	return func(c *call) *Tensor { return c.g.Div(f(c.x, c.y)) }
+	return func(c *call) *Tensor { return overSlope(c.g, f(c.x, c.y)) }
 }
 
 func oneMinus(t *Tensor) *Tensor { return apply("Sub", nil, operand("Sub", 1, t), t) }
@@ -85,7 +90,7 @@ func specialRules(rs ruleSet) {
 	rs.add("Betainc", realOnly, nil, nil, func(c *call) *Tensor {
 		a, b := c.in[0], c.in[1]
 		logs := apply("Xlogy", nil, a.Sub(1), c.x).Add(apply("Xlog1py", nil, b.Sub(1), c.x.Neg()))
-		return c.unbroadcast(c.g.Mul(logs.Add(lgamma(a.Add(b))).Sub(lgamma(a)).Sub(lgamma(b)).Exp()))
+		return c.unbroadcast(timesSlope(c.g, logs.Add(lgamma(a.Add(b))).Sub(lgamma(a)).Sub(lgamma(b)).Exp()))
 	})
 }
 
@@ -103,31 +108,7 @@ func complexRules(rs ruleSet) {
 		func(c *call) *Tensor { return c.unbroadcast(c.g.Real()) },
 		func(c *call) *Tensor { return c.unbroadcast(c.g.Imag()) })
 	rs.add("ComplexAbs", anyDType, func(c *call) *Tensor { return apply("DivNoNan", nil, c.g, c.y).as(c.x.dtype).Mul(c.x) })
-	rs.add("Angle", anyDType, func(c *call) *Tensor { return Complex(ZerosLike(c.g), c.g).Div(c.x.conj()) })
-}
-
-func fourierRules(rs ruleSet) {
-	// The real transforms drop the elements beyond their length.
-	padded := func(t, length *Tensor) *Tensor {
-		before := apply("Fill", nil, apply("Rank", nil, t).Reshape(1), index("Pad", 0))
-		return apply("Pad", nil, t, Stack(1, before, before.WithSlice("-1", length.Sub(shapeOf(t).Slice("-1")))))
-	}
-	rs.add("RFFT", anyDType, func(c *call) *Tensor {
-		n := c.in[1].Slice("0")
-		return padded(apply("IFFT", nil, padded(c.g, n)).Real().Mul(n.as(c.x.dtype)), shapeOf(c.x).Slice("-1"))
-	})
-	rs.add("IRFFT", anyDType, func(c *call) *Tensor {
-		n := c.in[1].Slice("0")
-		// All frequencies but the first and the middle one stand for their mirror image too.
-		uses := countTo(n.FloorDiv(2).Add(1)).Mul(2).Mod(n).Minimum(1).Add(1)
-		g := apply("RFFT", Attrs{"Tcomplex": c.x.dtype}, c.g, c.in[1]).Mul(uses.Div(n).as(c.x.dtype))
-		return padded(g, shapeOf(c.x).Slice("-1"))
-	})
-	for rank, fft := range []string{"FFT", "FFT2D", "FFT3D"} {
-		size := func(t *Tensor) *Tensor { return shapeOf(t).Slice("?:", -1-rank).Prod().as(Float64).as(t.dtype) }
-		rs.add(fft, anyDType, func(c *call) *Tensor { return apply("I"+fft, nil, c.g).Mul(size(c.x)) })
-		rs.add("I"+fft, anyDType, func(c *call) *Tensor { return apply(fft, nil, c.g).Div(size(c.x)) })
-	}
+	rs.add("Angle", anyDType, func(c *call) *Tensor { return overSlope(Complex(ZerosLike(c.g), c.g), c.x.conj()) })
 }
 
 func activationRules(rs ruleSet) {

@@ -109,6 +109,7 @@ func (e *export) trace() (body *Graph, names []string) {
 	if len(names) != len(results) {
 		panic(errorf("Outputs", nil, "got %d names, want one for each of the %d results", len(names), len(results)))
 	}
+	e.f.checkUnknownSizes(body, e.inputs)
 	return body, names
 }
 

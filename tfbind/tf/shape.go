@@ -68,7 +68,7 @@ func (t *Tensor) Tile(counts ...int) *Tensor {
 func (t *Tensor) Repeat(count int, axis ...int) *Tensor {
 	const op = "Repeat"
 	mustBeUsable(op, t)
-	if err := checkShape([]int{max(t.Size(), 1), count}, 0); err != nil {
+	if err := checkShape([]int{max(elements(t.shape), 1), count}, 0); err != nil {
 		panic(errorf(op, []*Tensor{t}, "the count %d is negative or too large", count))
 	}
 	if len(axis) == 0 {

@@ -48,6 +48,7 @@ type slicing struct {
 type bound struct {
 	number int
 	tensor *Tensor
+	given  any // the number before it was limited
 }
 
 func slicingOf(op string, t *Tensor, spec string, args []any) slicing {
@@ -91,7 +92,8 @@ func (s *slicing) parsePart(part string) (err error) {
 	case len(fields) == 1:
 		s.drops |= bit
 		bounds[0], err = s.parseBound(part)
-		if bounds[1].number = bounds[0].number + 1; bounds[0].tensor != nil {
+		bounds[1].number = bounds[0].number + 1
+		if bounds[0].tensor != nil {
 			bounds[1].tensor = bounds[0].tensor.Add(1)
 		}
 	case len(fields) > 3:
@@ -109,7 +111,7 @@ func (s *slicing) parsePart(part string) (err error) {
 				s.noStop |= bit
 			}
 		}
-		if bounds[2] == (bound{}) {
+		if bounds[2].number == 0 && bounds[2].tensor == nil {
 			return errors.New("a step is 0")
 		}
 	}
@@ -125,7 +127,7 @@ func (s *slicing) parseBound(text string) (bound, error) {
 		if err != nil {
 			return bound{}, fmt.Errorf(`%.40q is not an integer; for a variable, write "?" and pass it as an argument`, text)
 		}
-		return bound{number: min(max(n, -farthest), farthest)}, nil
+		return bound{number: min(max(n, -farthest), farthest), given: text}, nil
 	}
 	if len(s.args) == 0 {
 		return bound{}, errors.New("there are more question marks than arguments")
@@ -134,9 +136,9 @@ func (s *slicing) parseBound(text string) (bound, error) {
 	s.args = s.args[1:]
 	switch v := reflect.ValueOf(arg); {
 	case v.CanInt():
-		return bound{number: int(min(max(v.Int(), -farthest), farthest))}, nil
+		return bound{number: int(min(max(v.Int(), -farthest), farthest)), given: arg}, nil
 	case v.CanUint():
-		return bound{number: int(min(v.Uint(), farthest))}, nil
+		return bound{number: int(min(v.Uint(), farthest)), given: arg}, nil
 	}
 	t, ok := arg.(*Tensor)
 	if !ok {
@@ -163,7 +165,7 @@ func (s *slicing) check(shape []int) error {
 		case s.ellipsis == bit:
 			axis += len(shape) - named
 		case s.drops&bit != 0 && at.tensor == nil && shape[axis] >= 0 && (at.number < -shape[axis] || at.number >= shape[axis]):
-			return fmt.Errorf("the index %d is out of range for axis %d, of length %d", at.number, axis, shape[axis])
+			return fmt.Errorf("the index %v is out of range for axis %d, of length %d", at.given, axis, shape[axis])
 		default:
 			axis++
 		}

@@ -1,6 +1,9 @@
 package tf
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Sort sorts along an axis, the last unless given, from least to greatest. NaNs
 // come last.
@@ -20,7 +23,8 @@ func (t *Tensor) ArgSort(axis ...int) *Tensor {
 // TopK returns the k greatest elements along the last axis, greatest first, and
 // their int64 positions. A NaN counts as greater than any number.
 func (t *Tensor) TopK(k int) (values, positions *Tensor) {
-	if n := t.Shape()[axisOf("TopK", t, -1)]; k < 0 || n >= 0 && k > n {
+	last := axisOf("TopK", t, -1)
+	if n := t.shape[last]; k < 0 || n >= 0 && k > n {
 		panic(errorf("TopK", []*Tensor{t}, "k is %d, want from 0 to the length of the last axis", k))
 	}
 	t = t.value()
@@ -49,16 +53,32 @@ func (t *Tensor) sortKeys(op string) *Tensor {
 		return apply("BitwiseXor", nil, t.as(Int64), operandAs(op, math.MinInt64, Int64))
 	case t.dtype.isExact():
 		return t.as(Int64)
+	case t.dtype == String && t.graph == nil:
+		return t.stringRanks()
 	case !t.dtype.IsFloat():
-		panic(errorf(op, []*Tensor{t}, "want real numbers"))
+		panic(errorf(op, []*Tensor{t}, "want real numbers or, outside traces and graphs, strings"))
 	}
 	t = t.as(Float64)
 	magnitude := apply("Bitcast", Attrs{"type": Int64}, t.Abs())
 	return Where(t.IsNaN(), math.MaxInt64, Where(t.Less(0), magnitude.Neg(), magnitude))
 }
 
-// Unique returns t's distinct elements as a sorted vector.
+// stringRanks sorts in Go, since no op orders strings.
+func (t *Tensor) stringRanks() *Tensor {
+	texts := t.Flat().([]string)
+	sorted, ranks := slices.Sorted(slices.Values(texts)), make([]int, len(texts))
+	for i, text := range texts {
+		ranks[i], _ = slices.BinarySearch(sorted, text)
+	}
+	return operandAs("Sort", ranks, Int64).shapedLike(t)
+}
+
+// Unique returns t's distinct elements as a sorted vector. All NaNs count as one.
 func (t *Tensor) Unique() *Tensor {
 	mustBeUsable("Unique", t)
-	return apply("Unique", nil, t.Flatten()).Sort()
+	sorted := apply("Unique", nil, t.Flatten()).Sort()
+	if !t.dtype.IsFloat() {
+		return sorted
+	}
+	return sorted.Mask(sorted.IsNaN().CumSum().LessEqual(1))
 }

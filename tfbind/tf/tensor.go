@@ -44,25 +44,33 @@ func (t *Tensor) DType() DType {
 // Shape returns t's dimensions. In a graph, an unknown one is -1, and the shape
 // is nil if even the rank is unknown.
 func (t *Tensor) Shape() []int {
-	if t.mustExist("Shape"); t.graph != nil && !fullyKnown(t.shape) {
-		t.graph.toldUnknown.Store(true)
+	t.mustExist("Shape")
+	shape := slices.Clone(t.shape)
+	for i, size := range shape {
+		if size < 0 {
+			shape[i] = t.tellUnknown()
+		}
 	}
-	return slices.Clone(t.shape)
+	if shape == nil {
+		t.tellUnknown()
+	}
+	return shape
 }
 
 // Rank returns the number of t's dimensions, or -1 if that is unknown.
 func (t *Tensor) Rank() int {
-	if t.mustExist("Rank"); t.shape == nil {
-		return -1
+	t.mustExist("Rank")
+	if t.shape == nil {
+		return t.tellUnknown()
 	}
 	return len(t.shape)
 }
 
 // Size returns the number of t's elements, or -1 if that is unknown.
 func (t *Tensor) Size() int {
-	if t.mustExist("Size"); t.graph != nil && !fullyKnown(t.shape) {
-		t.graph.toldUnknown.Store(true)
-		return -1
+	t.mustExist("Size")
+	if t.graph != nil && !fullyKnown(t.shape) {
+		return t.tellUnknown()
 	}
 	return elements(t.shape)
 }

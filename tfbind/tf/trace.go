@@ -19,6 +19,7 @@ type trace struct {
 	ended        atomic.Bool
 	opaque       atomic.Bool // see markOpaque
 	madeVariable atomic.Bool
+	noRewrites   atomic.Bool
 	function     *function // once it is compiled
 
 	params   []*Tensor // placeholders for the arguments

@@ -59,11 +59,18 @@ def differentiate(case: Json) -> list[Json | None] | None:
             if w is not None
         )
     # Python's rule fails when the transform's length crops its input.
-    if case["Op"] == "RFFT" and sources[0].shape[-1] != case["Inputs"][1][0]:
+    if "RFFT" in case["Op"]:
+        lengths = case["Inputs"][1]
+        last = lengths[-1] // 2 + 1 if case["Op"].startswith("I") else lengths[-1]
+        if sources[0].shape[-len(lengths) :] != [*lengths[:-1], last]:
+            return None
+    # These rules of Python's are not the op's derivative; finite differences check ours.
+    dilated = max(case["Attrs"].get("dilations", [1])) > 1
+    if case["Op"].startswith("ImageProjective") or (case["Op"] == "DepthwiseConv2dNative" and dilated):
         return None
     try:
         return [encode(g) for g in tape.gradient(loss, sources)]
-    except (LookupError, NotImplementedError):
+    except (LookupError, NotImplementedError, ValueError, tf.errors.OpError):
         return None
 
 

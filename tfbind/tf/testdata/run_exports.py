@@ -22,6 +22,12 @@ def check_models() -> None:
     print(len(answers), "answers agree")
 
 
+def count() -> None:
+    """No output of this signature depends on its update."""
+    model = tf.saved_model.load("plain")
+    print([int(model.signatures["tally"]()["output_0"]) for _ in range(3)])
+
+
 def run_graph() -> None:
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         graph_def = tf.compat.v1.GraphDef.FromString(Path("feed_forward.pb").read_bytes())
@@ -32,4 +38,5 @@ def run_graph() -> None:
 if __name__ == "__main__":
     os.chdir(sys.argv[1])
     check_models()
+    count()
     run_graph()

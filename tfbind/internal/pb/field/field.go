@@ -119,7 +119,8 @@ const (
 
 // rewriter_config.proto
 const (
-	RewriterConfigDisableMetaOptimizer = 19
+	RewriterConfigMinGraphNodes = 17
+	RewriterConfigOptimizers    = 100
 )
 
 // tensorflow_server.proto
