@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/lower"
 )
 
 func TestMain(m *testing.M) {
+	lower.Verify = true
 	Main()
 	m.Run()
 }

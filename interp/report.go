@@ -132,7 +132,7 @@ func describe(value any) string {
 }
 
 // traceback lists calls, innermost first.
-func traceback(stack []machine.Call) []string {
+func traceback(stack []machine.Entry) []string {
 	var entries [][]string
 	for i := 0; i < len(stack); {
 		call, repeats := stack[i], 0

@@ -8,45 +8,29 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 )
 
 // checkedIndex returns index as an int, once it is known to lie within x, whose
-// text is base. Package reflect checks too, but its message has no numbers. So
-// leaving a check out can cost a message and never a result.
-func (t *translator) checkedIndex(at ssa.Instruction, x ssa.Value, base expr, index ssa.Value) expr {
-	original := t.value(index)
-	converted := t.toInt(original)
-	indexed, length, limit := base, compose("len(#)", base), -1
-	if array := base.typ; array.Kind() == reflect.Array || array.Kind() == reflect.Pointer {
-		if array.Kind() == reflect.Pointer {
-			array = array.Elem()
-		}
+// expression is base.
+func (t *translator) checkedIndex(at ssa.Instruction, x ssa.Value, base ir.Expr, index ssa.Value) ir.Expr {
+	check := &ir.CheckIndex{Index: t.value(index), Within: base}
+	check.AsInt = t.coerce(check.Index, intType)
+	limit := -1
+	if array := ir.Pointee(base.Type()); array.Kind() == reflect.Array {
 		limit = array.Len()
-		indexed, length = t.integer(limit), t.integer(limit)
+		check.Within = t.integer(limit)
 	}
-	fail := func(condition expr) {
-		site := t.here(false)
-		report := t.shared([3]any{original.typ, indexed.typ, site}, func() reflect.Value { return machine.OutOfRange(original.typ, indexed.typ, site) })
-		t.emit(compose("if # { # }", condition, callOf(report, original, indexed)))
+	check.Low, check.High = !isNatural(index, 0), !isBelow(at.Block(), index, x, limit)
+	if check.Low || check.High {
+		check.Within, check.Site = t.atom(check.Within), t.here(false)
+		t.emit(check)
 	}
-	if !isNatural(index, 0) {
-		fail(compose("# < 0", converted))
-	}
-	if !isBelow(at.Block(), index, x, limit) {
-		fail(compose("# >= #", converted, length))
-	}
-	return converted
+	return check.AsInt
 }
 
-func (t *translator) toInt(e expr) expr {
-	if e.typ == intType {
-		return e
-	}
-	return t.evaluate(compose("int(#)", e).as(intType))
-}
-
-// isNatural reports whether v is not negative, short of overflow.
+// isNatural reports whether v is not negative, short of overflow. depth counts the
+// instructions that it has looked through, since phis form cycles.
 func isNatural(v ssa.Value, depth int) bool {
 	if depth > 4 {
 		return false

@@ -36,6 +36,7 @@ func (p *portion) create(program *ssa.Program, pkg *types.Package) *ssa.Package 
 		info = &types.Info{Defs: map[*ast.Ident]types.Object{}}
 	}
 	file := new(ast.File)
+	info.FileVersions = map[*ast.File]string{file: pkg.GoVersion()}
 	for _, decl := range p.funcs {
 		file.Decls = append(file.Decls, decl)
 	}

@@ -1,184 +1,184 @@
 package lower
 
 import (
+	"fmt"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
 )
 
-// apply calls a function that the machine has made; result may be nil.
-func (t *translator) apply(result ssa.Value, fn reflect.Value, args ...expr) {
-	t.callDirectly(result, directCall{isOperation: true, operands: append([]expr{t.global(fn)}, args...)})
+// apply calls an operation, for the value result, which may be nil.
+func (t *translator) apply(result ssa.Value, op operation.Operation, args ...ir.Expr) {
+	t.emitCall(result, &ir.Call{Callee: t.operation(op), Args: args})
 }
 
-// assign makes a call of a function of the given type, and keeps its results.
-func (t *translator) assign(result ssa.Value, callee reflect.Type, call expr) {
-	switch {
-	case result == nil || callee.NumOut() == 0 || len(*result.Referrers()) == 0:
-		t.emit(call)
-	case callee.NumOut() == 1:
-		t.values[result] = t.callResult(call, callee.Out(0))
-	default:
-		var targets []*register
-		for typ := range callee.Outs() {
-			r := &register{typ: typ}
-			targets, t.tuples[result] = append(targets, r), append(t.tuples[result], r.expr())
+// emitCall brings a call's arguments into form, and keeps its results if they are used.
+func (t *translator) emitCall(result ssa.Value, call *ir.Call) {
+	signature := call.Callee.Type()
+	if call.Operation() != nil {
+		for i, arg := range call.Args {
+			call.Args[i] = t.coerce(t.atom(arg), signature.In(i))
 		}
-		t.emit(call, targets...)
 	}
+	if result != nil && len(*result.Referrers()) > 0 {
+		for typ := range signature.Outs() {
+			r := t.register(typ)
+			call.Targets, t.tuples[result] = append(call.Targets, r), append(t.tuples[result], r)
+		}
+		if len(call.Targets) > 0 {
+			t.values[result] = call.Targets[0]
+		}
+	}
+	t.emit(call)
 }
 
-// callResult makes a call that has one result.
-func (t *translator) callResult(call expr, typ reflect.Type) expr {
-	if typ.Kind() == reflect.Func {
-		// Assigning it directly, yaegi would replace the variable instead of its value.
-		call = compose("(#)", call)
-	}
-	return t.evaluate(call.as(typ))
-}
-
-func (t *translator) call(call *ssa.Call) {
-	if t.inlineBuiltin(call) {
+func (t *translator) call(source *ssa.Call) {
+	if t.inlineBuiltin(source) {
 		return
 	}
-	callee, args := t.callee(&call.Call)
-	fn := call.Call.StaticCallee()
-	var elements []ssa.Value
-	if callee.typ.IsVariadic() {
-		elements = t.spreadOf[args[len(args)-1]]
+	callee, args := t.callee(&source.Call)
+	call := &ir.Call{Callee: callee, Place: t.placeOf(&source.Call)}
+	if last := len(args) - 1; last >= 0 && t.spreadOf[args[last]] != nil {
+		call.Spread, args = true, slices.Concat(args[:last], t.spreadOf[args[last]])
 	}
-	t.mark(false)
-	if elements != nil {
-		t.assign(call, callee.typ, callOf(callee, t.valuesOf(slices.Concat(args[:len(args)-1], elements))...))
-	} else {
-		direct := directCall{isOperation: call.Call.IsInvoke() || builtinName(&call.Call) != "", operands: append([]expr{callee}, t.valuesOf(args)...)}
-		if _, isClosure := call.Call.Value.(*ssa.MakeClosure); !isClosure {
-			direct.static = t.funcs[fn]
-		}
-		t.callDirectly(call, direct)
+	call.Args = t.valuesOf(args)
+	t.mark()
+	if call.Spread && call.Operation() != nil {
+		// Only a call of it as a plain function value packs the arguments.
+		call.Callee = &ir.Constant{Value: callee.(*ir.Constant).Value}
 	}
+	t.emitCall(source, call)
 	// An interrupt that comes during compiled code takes effect before the next statement.
-	if builtinName(&call.Call) == "" && (fn == nil || t.funcs[fn] == nil) {
-		t.poll(&machine.CallFlag)
+	if call.Place != machine.InCell {
+		t.emit(&ir.Poll{Site: t.here(false)})
 	}
+}
+
+// placeOf says where a call may lead.
+func (t *translator) placeOf(call *ssa.CallCommon) machine.Place {
+	var callee types.Object = call.Method
+	switch fn := call.StaticCallee(); {
+	case builtinName(call) != "" || t.funcs[fn] != nil:
+		return machine.InCell
+	case fn != nil:
+		callee = fn.Object()
+	case !call.IsInvoke():
+		return machine.InGo
+	}
+	if callee.Pkg() != nil && strings.HasPrefix(callee.Pkg().Path(), "github.com/tfrepl/tfrepl/tfbind/") {
+		return machine.InTensorFlow
+	}
+	return machine.InGo
 }
 
 // callee returns the function value that a call calls, and all its arguments.
-func (t *translator) callee(call *ssa.CallCommon) (expr, []ssa.Value) {
-	switch name := builtinName(call); {
-	case call.IsInvoke():
-		iface, key := t.describe(call.Value.Type()), t.methodKey(call.Method)
-		invoke := t.shared([2]any{iface, key}, func() reflect.Value { return machine.Invoke(iface, key) })
-		return invoke, append([]ssa.Value{call.Value}, call.Args...)
-	case name != "":
-		var in, out []reflect.Type
-		for _, arg := range call.Args {
-			in = append(in, t.storage(arg.Type()))
-		}
-		if results := call.Signature().Results(); results.Len() > 0 {
-			out = append(out, t.storage(results.At(0).Type()))
-		}
-		fn, ok := machine.Builtin(name, in, out)
-		if !ok {
-			t.refuse("%s of a type parameter's value cannot be interpreted", name)
-		}
-		return t.global(fn), call.Args
+func (t *translator) callee(call *ssa.CallCommon) (ir.Expr, []ssa.Value) {
+	if call.IsInvoke() {
+		invoke := operation.Invoke{Interface: t.describe(call.Value.Type()), Method: t.methodKey(call.Method)}
+		return t.operation(invoke), append([]ssa.Value{call.Value}, call.Args...)
 	}
-	return t.value(call.Value), call.Args
+	name := builtinName(call)
+	if name == "" {
+		return t.container(call.Value), call.Args
+	}
+	if !operation.IsBuiltin(name) {
+		t.refuse("%s of a type parameter's value cannot be interpreted", name)
+	}
+	var in, out []reflect.Type
+	for _, arg := range call.Args {
+		in = append(in, t.storage(arg.Type()))
+	}
+	if results := call.Signature().Results(); results.Len() > 0 {
+		out = append(out, t.storage(results.At(0).Type()))
+	}
+	return t.operation(operation.Builtin{Name: name, Signature: reflect.FuncOf(in, out, false)}), call.Args
 }
 
-// inlineBuiltin writes the built-in functions that need no call of the machine.
+// inlineBuiltin writes the built-in functions that need no plain call of [operation.Builtin].
 func (t *translator) inlineBuiltin(call *ssa.Call) (done bool) {
 	args := call.Call.Args
 	switch name := builtinName(&call.Call); name {
 	case "len", "cap":
-		t.define(call, compose(name+"(#)", t.value(args[0])))
+		t.define(call, &ir.Length{X: t.value(args[0]), Capacity: name == "cap"})
 	case "append":
 		elements, ok := t.spreadOf[args[len(args)-1]]
 		if !ok {
 			return false
 		}
-		element := t.value(elements[0])
-		if element.typ == anyType { // it may be a fused operand, of another type
-			element = t.evaluate(element)
-		}
-		t.define(call, compose("append(#, #)", t.value(args[0]), element))
-	case "Sizeof", "Alignof": // not constant in generic code
-		size := uintptr(t.storage(args[0].Type()).Align())
-		if name == "Sizeof" {
-			size = t.storage(args[0].Type()).Size()
-		}
-		t.values[call] = t.global(reflect.ValueOf(size))
+		t.define(call, &ir.Append{Slice: t.container(args[0]), Element: t.atom(t.value(elements[0]))})
+	case "Sizeof": // it and the next are not constant in generic code
+		t.values[call] = &ir.Constant{Value: reflect.ValueOf(t.storage(args[0].Type()).Size())}
+	case "Alignof":
+		t.values[call] = &ir.Constant{Value: reflect.ValueOf(uintptr(t.storage(args[0].Type()).Align()))}
 	case "ssa:deferstack":
-		t.define(call, callOf(t.helper(machine.DeferStack)))
-	case "ssa:wrapnilchk":
-		receiver := t.describe(pointee(args[0])).String()
-		report := callOf(t.helper(machine.NilReceiver), t.global(reflect.ValueOf(receiver)), t.value(args[2]))
+		t.apply(call, operation.DeferStack{})
+	case "ssa:wrapnilchk": // a method with a value receiver is called through a pointer
+		receiver, method := t.describe(pointee(args[0])).String(), constant.StringVal(args[2].(*ssa.Const).Value)
+		short := receiver[strings.LastIndex(receiver, ".")+1:]
 		t.values[call] = t.value(args[0])
-		t.emit(compose("if # == nil { # }", t.values[call], report))
+		t.guardNil(t.values[call], machine.RuntimeError(fmt.Sprintf("value method %s.%s called using nil *%s pointer", receiver, method, short)))
 	default:
 		return false
 	}
 	return true
 }
 
+// guard panics with a run-time error if x op y holds.
+func (t *translator) guard(x ir.Expr, op token.Token, y ir.Expr, message string) {
+	t.emit(&ir.Guard{If: &ir.Binary{Op: op, X: x, Y: y}, Error: machine.RuntimeError("runtime error: " + message)})
+}
+
+func (t *translator) guardNil(x ir.Expr, err machine.RuntimeError) {
+	t.emit(&ir.Guard{If: &ir.Binary{Op: token.EQL, X: x, Y: &ir.Nil{Of: x.Type()}}, Error: err})
+}
+
 // later returns the callee and arguments of a go or defer statement.
-func (t *translator) later(call *ssa.CallCommon) (reflect.Type, []expr) {
+func (t *translator) later(call *ssa.CallCommon) []ir.Expr {
 	callee, args := t.callee(call)
-	t.mark(false)
+	t.mark()
 	if call.IsInvoke() {
-		t.emit(compose("if # == nil { # }", t.value(call.Value), t.runtimePanic(nilPointer)))
+		t.guardNil(t.value(call.Value), machine.ErrNilPointer)
 	}
-	return callee.typ, append([]expr{callee}, t.valuesOf(args)...)
+	return append([]ir.Expr{callee}, t.valuesOf(args)...)
 }
 
 func (t *translator) goStatement(statement *ssa.Go) {
-	callee, args := t.later(&statement.Call)
-	t.apply(nil, machine.Go(callee), args...)
+	call := t.later(&statement.Call)
+	t.apply(nil, operation.Go{Callee: call[0].Type()}, call...)
 }
 
 func (t *translator) deferStatement(statement *ssa.Defer) {
-	callee, args := t.later(&statement.Call)
+	call := t.later(&statement.Call)
+	var stack ir.Expr = t.zero(anyType)
 	if statement.DeferStack != nil {
-		args = append(args, t.value(statement.DeferStack))
+		stack = t.value(statement.DeferStack)
 	}
-	t.apply(nil, machine.Defer(callee, statement.DeferStack != nil), args...)
+	t.apply(nil, operation.Defer{Callee: call[0].Type()}, append(call, stack)...)
 }
 
 // rangeErrors has Go's words for the panics that go/ssa puts in a range over a function.
-var rangeErrors = map[string]string{
-	"yield function called after range loop exit": "range function continued iteration after function for loop body returned false",
-	"iterator call did not preserve panic":        "range function recovered a loop body panic and did not resume panicking",
+var rangeErrors = map[string]machine.RuntimeError{
+	"yield function called after range loop exit": "runtime error: range function continued iteration after function for loop body returned false",
+	"iterator call did not preserve panic":        "runtime error: range function recovered a loop body panic and did not resume panicking",
 }
 
 func (t *translator) panicStatement(statement *ssa.Panic) {
-	t.mark(false)
-	raise := callOf(t.helper(machine.Panic), t.value(statement.X))
+	value := t.value(statement.X)
 	if boxed, ok := statement.X.(*ssa.MakeInterface); ok && !statement.Pos().IsValid() {
 		if k, ok := boxed.X.(*ssa.Const); ok && rangeErrors[constant.StringVal(k.Value)] != "" {
-			raise = t.runtimePanic(rangeErrors[constant.StringVal(k.Value)])
+			value = boxedConstant(reflect.ValueOf(rangeErrors[constant.StringVal(k.Value)]), anyType)
 		}
 	}
-	t.emit(raise)
-	t.emit(compose("return"))
-}
-
-const nilPointer = "invalid memory address or nil pointer dereference"
-
-func (t *translator) runtimePanic(message string) expr {
-	return callOf(t.helper(machine.RuntimePanic), t.shared(message, func() reflect.Value { return reflect.ValueOf(message) }))
-}
-
-// namedBase returns the type T of a receiver T or *T, or nil if it has no name.
-func namedBase(t types.Type) *types.Named {
-	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
-		t = pointer.Elem()
-	}
-	named, _ := types.Unalias(t).(*types.Named)
-	return named
+	t.mark()
+	t.apply(nil, operation.Builtin{Name: "panic", Signature: reflect.TypeFor[func(any)]()}, value)
+	t.emit(new(ir.Return))
 }

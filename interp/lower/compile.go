@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 )
 
@@ -17,22 +18,28 @@ type Linker struct {
 	// Methods has the symbol of every method that a named type has now.
 	Methods map[*types.Func]*Symbol
 
-	boxed  map[*machine.Type]types.Type        // types whose method sets the machine has
-	locals map[*types.TypeName][]*machine.Type // type arguments of the instance that declares each
-	epoch  int                                 // changes when compiled instances may be stale
+	boxed  map[*celltype.Type]types.Type        // types whose method sets the machine has
+	locals map[*types.TypeName][]*celltype.Type // type arguments of the instance that declares each
+	epoch  int                                  // changes when compiled instances may be stale
+
+	afterPass func(pass string, f *function) // for tests
 }
 
 // NewLinker returns a Linker that has compiled nothing.
 func NewLinker() *Linker {
 	return &Linker{
 		Methods: map[*types.Func]*Symbol{},
-		boxed:   map[*machine.Type]types.Type{},
-		locals:  map[*types.TypeName][]*machine.Type{},
+		boxed:   map[*celltype.Type]types.Type{},
+		locals:  map[*types.TypeName][]*celltype.Type{},
 	}
 }
 
 // Types yields the types that the Linker may look at again.
 func (l *Linker) Types() iter.Seq[types.Type] { return maps.Values(l.boxed) }
+
+// Generated is a letter that marks the names which tfrepl makes up. No user is
+// likely to type it: it is U+01C0.
+const Generated = "ǀ"
 
 // A compilation is the state of one call of Compile.
 type compilation struct {
@@ -42,30 +49,30 @@ type compilation struct {
 	symbols map[types.Object]*Symbol // of all those units
 	program *ssa.Program
 
-	described map[types.Type]*machine.Type
-	started   map[*machine.Type]bool // named types whose description has begun
+	described map[types.Type]*celltype.Type
+	started   map[*celltype.Type]bool // named types whose description has begun
 	funcs     map[*ssa.Function]*machine.Func
 	queue     []*ssa.Function
 	owner     *ssa.Function // being lowered
 	pos       token.Pos     // being lowered
 
-	methodsDone map[*machine.Type]bool
+	methodsDone map[*celltype.Type]bool
 	installs    []func()
 	undos       []func()
 	outdated    bool
 }
 
 // Compile gives the unit's functions their code. If it fails, with a *Refusal,
-// nothing has changed. outdated reports that stored values need [machine.Upgrade].
+// nothing has changed. outdated reports that stored values need [celltype.Upgrade].
 func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 	c := &compilation{
 		Linker:      l,
 		root:        unit,
 		symbols:     map[types.Object]*Symbol{},
-		described:   map[types.Type]*machine.Type{},
-		started:     map[*machine.Type]bool{},
+		described:   map[types.Type]*celltype.Type{},
+		started:     map[*celltype.Type]bool{},
 		funcs:       map[*ssa.Function]*machine.Func{},
-		methodsDone: map[*machine.Type]bool{},
+		methodsDone: map[*celltype.Type]bool{},
 	}
 	if err := c.run(); err != nil {
 		for _, undo := range c.undos {
@@ -118,20 +125,6 @@ func (c *compilation) run() (err error) {
 		c.installs = append(c.installs, func() { c.funcs[fn].SetCode(code) })
 	}
 	return nil
-}
-
-// lower takes one function through the passes.
-func (c *compilation) lower(source *ssa.Function) *machine.Code {
-	f := newFunction(c, source)
-	f.order()
-	f.skip()
-	f.tables()
-	f.spread()
-	f.fuse()
-	body := f.translate()
-	body.shareRegisters()
-	body.direct()
-	return body.print()
 }
 
 func (c *compilation) refuse(format string, args ...any) {

@@ -2,53 +2,51 @@ package lower
 
 import (
 	"fmt"
+	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
 )
 
-// delegate writes an instruction that is wholly one call of the machine.
+// delegate writes an instruction that is wholly one call of an operation.
 func (t *translator) delegate(instruction ssa.Instruction) {
 	switch i := instruction.(type) {
 	case *ssa.MakeClosure:
-		t.closure(i)
+		t.apply(i, operation.Closure{Of: t.interpreted(i.Fn.(*ssa.Function)), Signature: t.storage(i.Type())}, t.valuesOf(i.Bindings)...)
 	case *ssa.MakeMap:
-		size := t.integer(0)
+		var size ir.Expr = t.integer(0)
 		if i.Reserve != nil {
-			size = t.toInt(t.value(i.Reserve))
+			size = t.value(i.Reserve)
 		}
-		t.apply(i, machine.MakeMap(t.storage(i.Type())), size)
+		t.apply(i, operation.MakeMap{Map: t.storage(i.Type())}, size)
 	case *ssa.MakeChan:
-		t.mark(false)
-		t.apply(i, machine.MakeChan(t.storage(i.Type())), t.toInt(t.value(i.Size)))
+		t.mark()
+		t.apply(i, operation.MakeChan{Chan: t.storage(i.Type())}, t.value(i.Size))
 	case *ssa.MakeSlice:
-		t.mark(false)
-		t.apply(i, machine.MakeSlice(t.storage(i.Type())), t.toInt(t.value(i.Len)), t.toInt(t.value(i.Cap)))
+		t.mark()
+		t.apply(i, operation.MakeSlice{Slice: t.storage(i.Type())}, t.value(i.Len), t.value(i.Cap))
 	case *ssa.Slice:
 		t.slice(i)
 	case *ssa.SliceToArrayPointer:
-		x := t.value(i.X)
-		t.mark(false)
-		t.apply(i, machine.ArrayPointer(x.typ, t.storage(i.Type())), x)
+		x := t.container(i.X)
+		t.mark()
+		t.apply(i, operation.ArrayPointer{From: x.Type(), To: t.storage(i.Type())}, x)
 	case *ssa.TypeAssert:
 		t.assertion(i)
 	case *ssa.Range:
-		x := t.value(i.X)
-		t.apply(i, machine.Range(x.typ), x)
+		t.startRange(i)
 	case *ssa.Next:
-		next := machine.NextRune()
-		if !i.IsString {
-			next = machine.NextEntry(t.storage(i.Iter.(*ssa.Range).X.Type()))
-		}
-		t.apply(i, next, t.value(i.Iter))
+		t.next(i)
 	case *ssa.Send:
-		channel := t.value(i.Chan)
-		t.mark(false)
-		t.apply(nil, machine.Send(channel.typ), channel, t.value(i.X))
+		channel := t.container(i.Chan)
+		t.mark()
+		t.apply(nil, operation.Send{Chan: channel.Type()}, channel, t.value(i.X))
 	case *ssa.Select:
 		t.selectStatement(i)
 	default:
@@ -56,70 +54,82 @@ func (t *translator) delegate(instruction ssa.Instruction) {
 	}
 }
 
+// startRange makes the state of a range: a cursor for a map, an offset for a string.
+func (t *translator) startRange(start *ssa.Range) {
+	if x := t.value(start.X); x.Type().Kind() == reflect.Map {
+		t.apply(start, operation.RangeMap{Map: x.Type()}, x)
+	} else {
+		t.values[start] = t.evaluate(t.integer(0))
+	}
+}
+
+func (t *translator) next(next *ssa.Next) {
+	x, state := t.value(next.Iter.(*ssa.Range).X), t.value(next.Iter)
+	if !next.IsString {
+		t.apply(next, operation.NextEntry{Map: x.Type()}, state)
+		return
+	}
+	t.apply(next, operation.NextRune{}, x, state)
+	t.assign(state, t.tuples[next][3])
+}
+
 func (t *translator) assertion(assertion *ssa.TypeAssert) {
 	if !types.IsInterface(assertion.AssertedType) {
 		t.needMethods(assertion.AssertedType)
 	}
-	if !assertion.CommaOk {
-		t.mark(false)
-	}
 	x := t.value(assertion.X)
-	// go/ssa checks the receiver of a method value with an assertion.
-	if !assertion.CommaOk && slices.ContainsFunc(assertion.Block().Instrs, func(i ssa.Instruction) bool {
-		_, isClosure := i.(*ssa.MakeClosure)
-		return isClosure && i.Pos() == assertion.Pos()
-	}) {
-		t.emit(compose("if # == nil { # }", x, t.runtimePanic(nilPointer)))
+	if !assertion.CommaOk {
+		t.mark()
 	}
-	t.apply(assertion, machine.Assert(t.describe(assertion.X.Type()), t.describe(assertion.AssertedType), assertion.CommaOk), x)
+	if checksReceiver(assertion) {
+		t.guardNil(x, machine.ErrNilPointer)
+	}
+	t.apply(assertion, operation.Assert{From: t.describe(assertion.X.Type()), To: t.describe(assertion.AssertedType), CommaOK: assertion.CommaOk}, x)
 }
 
-func (t *translator) closure(closure *ssa.MakeClosure) {
-	bound := t.valuesOf(closure.Bindings)
-	captured := make([]reflect.Type, len(bound))
-	for i, v := range closure.Fn.(*ssa.Function).FreeVars {
-		captured[i] = t.storage(v.Type())
-		bound[i] = t.coerce(bound[i], captured[i])
-	}
-	t.apply(closure, machine.Closure(t.interpreted(closure.Fn.(*ssa.Function)), t.storage(closure.Type()), captured), bound...)
+// checksReceiver reports whether an assertion is how go/ssa checks that the
+// receiver of a method value is not nil.
+func checksReceiver(assertion *ssa.TypeAssert) bool {
+	return !assertion.CommaOk && slices.ContainsFunc(assertion.Block().Instrs, func(i ssa.Instruction) bool {
+		_, isClosure := i.(*ssa.MakeClosure)
+		return isClosure && i.Pos() == assertion.Pos()
+	})
 }
 
 func (t *translator) slice(slice *ssa.Slice) {
-	args := []expr{t.value(slice.X), t.integer(0)}
+	x, bounds := t.value(slice.X), []ir.Expr{t.integer(0)}
 	if slice.Low != nil {
-		args[1] = t.toInt(t.value(slice.Low))
+		bounds[0] = t.coerce(t.value(slice.Low), intType)
 	}
 	for _, bound := range []ssa.Value{slice.High, slice.Max} {
 		if bound != nil {
-			args = append(args, t.toInt(t.value(bound)))
+			bounds = append(bounds, t.coerce(t.value(bound), intType))
 		}
 	}
 	if !isLiteral(slice.X) || slice.Low != nil || slice.High != nil {
-		t.mark(false)
+		t.mark()
 	}
 	// With a constant capacity, go/ssa turns make into a slice of a new array.
 	if array, ok := slice.X.(*ssa.Alloc); ok && array.Comment == "makeslice" {
-		t.emit(compose("if # < 0 { # }", args[2], t.runtimePanic("makeslice: len out of range")))
-		t.emit(compose("if # > # { # }", args[2], t.integer(args[0].typ.Elem().Len()), t.runtimePanic("makeslice: cap out of range")))
+		t.guard(bounds[1], token.LSS, t.integer(0), "makeslice: len out of range")
+		t.guard(bounds[1], token.GTR, t.integer(x.Type().Elem().Len()), "makeslice: cap out of range")
 	}
-	from, to, bounds := args[0].typ, t.storage(slice.Type()), len(args)-1
-	operation := t.shared([4]any{"slice", from, to, bounds}, func() reflect.Value { return machine.Slice(from, to, bounds) })
-	t.callDirectly(slice, directCall{isOperation: true, operands: append([]expr{operation}, args...)})
+	t.apply(slice, operation.Slice{From: x.Type(), To: t.storage(slice.Type()), Bounds: len(bounds)}, append([]ir.Expr{x}, bounds...)...)
 }
 
 func (t *translator) selectStatement(statement *ssa.Select) {
-	var cases []machine.Case
-	var args []expr
+	if 2*len(statement.States) > maxParameters {
+		t.refuse("a select statement with more than %d cases cannot be interpreted", maxParameters/2)
+	}
+	op := &operation.Select{Blocking: statement.Blocking}
+	var args []ir.Expr
 	for _, state := range statement.States {
-		channel := t.value(state.Chan)
-		cases, args = append(cases, machine.Case{Chan: channel.typ, Send: state.Send != nil}), append(args, channel)
+		channel := t.container(state.Chan)
+		op.Cases, args = append(op.Cases, operation.Case{Chan: channel.Type(), Send: state.Send != nil}), append(args, channel)
 		if state.Send != nil {
 			args = append(args, t.value(state.Send))
 		}
 	}
-	if 2*len(cases) > maxParameters {
-		t.refuse("a select statement with more than %d cases cannot be interpreted", maxParameters/2)
-	}
-	t.mark(false)
-	t.apply(statement, machine.Select(cases, statement.Blocking), args...)
+	t.mark()
+	t.apply(statement, op, args...)
 }

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -29,67 +29,67 @@ const maxParameters = 124
 
 func (c *compilation) storage(t types.Type) reflect.Type { return c.describe(t).Storage() }
 
-// describe translates a type for the machine.
-func (c *compilation) describe(t types.Type) *machine.Type {
+// describe translates a type for run time.
+func (c *compilation) describe(t types.Type) *celltype.Type {
 	t = types.Unalias(t)
 	if c.described[t] == nil {
 		switch t := t.(type) {
 		case *types.Basic:
-			return machine.HostType(reflect.TypeOf(basicValues[types.Default(t).(*types.Basic).Kind()]))
+			return celltype.Host(reflect.TypeOf(basicValues[types.Default(t).(*types.Basic).Kind()]))
 		case *types.Named:
 			c.described[t] = c.describeNamed(t)
 		default:
-			c.described[t] = machine.Composite(c.describeStructure(t))
+			c.described[t] = celltype.Composite(c.describeStructure(t))
 		}
 	}
 	return c.described[t]
 }
 
-func (c *compilation) describeStructure(t types.Type) *machine.Type {
+func (c *compilation) describeStructure(t types.Type) *celltype.Type {
 	switch t := t.(type) {
 	case *types.Pointer:
-		return &machine.Type{Kind: reflect.Pointer, Elem: c.describe(t.Elem())}
+		return &celltype.Type{Kind: reflect.Pointer, Elem: c.describe(t.Elem())}
 	case *types.Slice:
-		return &machine.Type{Kind: reflect.Slice, Elem: c.describe(t.Elem())}
+		return &celltype.Type{Kind: reflect.Slice, Elem: c.describe(t.Elem())}
 	case *types.Array:
-		return &machine.Type{Kind: reflect.Array, Len: int(t.Len()), Elem: c.describe(t.Elem())}
+		return &celltype.Type{Kind: reflect.Array, Len: int(t.Len()), Elem: c.describe(t.Elem())}
 	case *types.Map:
-		return &machine.Type{Kind: reflect.Map, Key: c.describe(t.Key()), Elem: c.describe(t.Elem())}
+		return &celltype.Type{Kind: reflect.Map, Key: c.describe(t.Key()), Elem: c.describe(t.Elem())}
 	case *types.Chan:
 		dir := [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
-		return &machine.Type{Kind: reflect.Chan, Dir: dir[t.Dir()], Elem: c.describe(t.Elem())}
+		return &celltype.Type{Kind: reflect.Chan, Dir: dir[t.Dir()], Elem: c.describe(t.Elem())}
 	case *types.Signature:
 		if t.Params().Len()+t.Results().Len() > maxParameters {
 			c.refuse("a function with more than %d parameters and results cannot be interpreted", maxParameters)
 		}
-		return &machine.Type{Kind: reflect.Func, In: c.describeAll(t.Params()), Out: c.describeAll(t.Results()), Variadic: t.Variadic()}
+		return &celltype.Type{Kind: reflect.Func, In: c.describeAll(t.Params()), Out: c.describeAll(t.Results()), Variadic: t.Variadic()}
 	case *types.Struct:
-		fields := make([]machine.Field, t.NumFields())
+		fields := make([]celltype.Field, t.NumFields())
 		for i := range fields {
 			f := t.Field(i)
-			fields[i] = machine.Field{Name: f.Name(), Tag: t.Tag(i), PkgPath: privateTo(f), Embedded: f.Embedded(), Type: c.describe(f.Type())}
+			fields[i] = celltype.Field{Name: f.Name(), Tag: t.Tag(i), PkgPath: privateTo(f), Embedded: f.Embedded(), Type: c.describe(f.Type())}
 		}
-		return &machine.Type{Kind: reflect.Struct, Fields: fields}
+		return &celltype.Type{Kind: reflect.Struct, Fields: fields}
 	case *types.Interface:
-		var methods []machine.MethodKey
+		var methods []celltype.MethodKey
 		for method := range t.Methods() {
 			methods = append(methods, c.methodKey(method))
 		}
-		return &machine.Type{Kind: reflect.Interface, Methods: methods}
+		return &celltype.Type{Kind: reflect.Interface, Methods: methods}
 	}
 	panic(fmt.Sprint("no run-time form for the type ", t))
 }
 
-func (c *compilation) describeAll(tuple *types.Tuple) []*machine.Type {
-	all := make([]*machine.Type, tuple.Len())
+func (c *compilation) describeAll(tuple *types.Tuple) []*celltype.Type {
+	all := make([]*celltype.Type, tuple.Len())
 	for i := range all {
 		all[i] = c.describe(tuple.At(i).Type())
 	}
 	return all
 }
 
-func (c *compilation) methodKey(method *types.Func) machine.MethodKey {
-	return machine.MethodKey{Name: method.Name(), PkgPath: privateTo(method), Signature: c.describe(method.Type())}
+func (c *compilation) methodKey(method *types.Func) celltype.MethodKey {
+	return celltype.MethodKey{Name: method.Name(), PkgPath: privateTo(method), Signature: c.describe(method.Type())}
 }
 
 func privateTo(object types.Object) (pkgPath string) {
@@ -99,12 +99,12 @@ func privateTo(object types.Object) (pkgPath string) {
 	return object.Pkg().Path()
 }
 
-func (c *compilation) describeNamed(t *types.Named) *machine.Type {
+func (c *compilation) describeNamed(t *types.Named) *celltype.Type {
 	if isHost(t) {
-		return machine.HostType(c.hostType(t.Obj()))
+		return celltype.Host(c.hostType(t.Obj()))
 	}
 	name := t.Origin().Obj()
-	var args []*machine.Type
+	var args []*celltype.Type
 	key := fmt.Sprint(name.Pkg().Path(), ".", name.Name(), "@", name.Pos())
 	// go/ssa copies a type that a generic function declares for each instance, and
 	// leaves the copy without a scope.
@@ -122,7 +122,7 @@ func (c *compilation) describeNamed(t *types.Named) *machine.Type {
 	// Compiled again for a constant's new value, a function may declare another type.
 	key += types.TypeString(t.Origin().Underlying(), nil)
 
-	described, isNew := machine.NamedType(key)
+	described, isNew := celltype.Named(key)
 	if isNew && !c.started[described] {
 		c.started[described] = true
 		described.Name, described.PkgPath, described.TypeArgs = name.Pkg().Name()+"."+name.Name(), name.Pkg().Path(), args
@@ -132,15 +132,15 @@ func (c *compilation) describeNamed(t *types.Named) *machine.Type {
 	return described
 }
 
-func (c *compilation) describeEach(list []types.Type) []*machine.Type {
-	all := make([]*machine.Type, len(list))
+func (c *compilation) describeEach(list []types.Type) []*celltype.Type {
+	all := make([]*celltype.Type, len(list))
 	for i, t := range list {
 		all[i] = c.describe(t)
 	}
 	return all
 }
 
-func idsOf(list []*machine.Type) string {
+func idsOf(list []*celltype.Type) string {
 	var ids []byte
 	for _, t := range list {
 		ids = fmt.Append(ids, " ", t.ID())

@@ -7,10 +7,12 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 )
 
 // A function is one function on its way through the passes. They leave the SSA
-// form as it is, and note their decisions here.
+// form as it is, since go/ssa has no means to edit it, and note their decisions here.
 type function struct {
 	*compilation
 	source *ssa.Function
@@ -23,6 +25,7 @@ type function struct {
 	spreadOf map[ssa.Value][]ssa.Value   // by spread: the elements of a variadic slice
 	absorbed map[ssa.Instruction]bool    // by tables and spread
 	fused    map[ssa.Value]bool          // by fuse: written out where it is used
+	lowered  *ir.Function                // by translate
 }
 
 func newFunction(c *compilation, source *ssa.Function) *function {

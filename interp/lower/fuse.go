@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 )
 
 // largeValue is the size past which a value is reached through a pointer only:
@@ -18,19 +20,20 @@ const largeValue = 256
 //	               after:  p.x += s[i]
 func (f *function) fuse() {
 	for _, block := range slices.Backward(f.blocks) {
-		// Two instructions of one stretch have no side effect between them.
-		stretch, stretchOf := 0, map[ssa.Instruction]int{}
+		// A stretch is a run of instructions that ends at the next side effect. Within
+		// one, a read may be put off until its use. Stretches are numbered from 1.
+		stretch, stretchOf := 1, map[ssa.Instruction]int{}
 		for _, instruction := range slices.Backward(f.instructions[block]) {
 			if hasEffect(instruction) {
 				stretch++
 			}
-			stretchOf[instruction] = stretch + 1
+			stretchOf[instruction] = stretch
 			value, ok := instruction.(ssa.Value)
 			if !ok {
 				continue
 			}
 			users := f.users(value)
-			usedAtOnce := slices.ContainsFunc(users, func(user ssa.Instruction) bool { return stretchOf[user] == stretch+1 })
+			usedAtOnce := slices.ContainsFunc(users, func(user ssa.Instruction) bool { return stretchOf[user] == stretch })
 			f.fused[value] = f.canFuse(value, users, usedAtOnce)
 		}
 	}
@@ -52,17 +55,17 @@ func (f *function) canFuse(value ssa.Value, users []ssa.Instruction, usedAtOnce 
 		}
 		op, ok := users[0].(*ssa.BinOp)
 		// A fused operation runs at its branch or store, which is in its stretch.
-		return ok && op.Op != token.SHL && op.Op != token.SHR
+		return ok && !ir.IsShift(op.Op)
 	case *ssa.BinOp:
 		if !once || !usedAtOnce {
 			return false
 		}
 		_, isBranch := users[0].(*ssa.If)
 		store, isStore := users[0].(*ssa.Store)
-		return isBranch && isComparison(value) || isStore && isUpdate(store, value) && hasInfo(value.Type(), types.IsInteger|types.IsFloat)
+		return isBranch && ir.IsComparison(value.Op) || isStore && isUpdate(store, value) && hasInfo(value.Type(), types.IsInteger|types.IsFloat)
 	case *ssa.MakeInterface:
 		// Package reflect puts an argument into an interface by itself.
-		return f.storage(value.Type()) == anyType && f.describe(value.X.Type()).Compiled() && !slices.ContainsFunc(users, func(user ssa.Instruction) bool {
+		return f.storage(value.Type()) == anyType && f.describe(value.X.Type()).HasOneForm() && !slices.ContainsFunc(users, func(user ssa.Instruction) bool {
 			call, ok := user.(*ssa.Call)
 			return !ok || call.Call.Value == ssa.Value(value) || builtinName(&call.Call) != ""
 		})
@@ -99,11 +102,9 @@ func (f *function) isSelectable(address ssa.Value) bool {
 	if !ok {
 		return true
 	}
-	field := f.storage(pointee(selected.X)).Field(selected.Field)
+	field := f.fieldOf(pointee(selected.X), selected.Field)
 	return field.IsExported() && field.Type == f.storage(pointee(selected))
 }
-
-func isComparison(op *ssa.BinOp) bool { return op.Op.Precedence() == token.EQL.Precedence() }
 
 func hasEffect(instruction ssa.Instruction) bool {
 	switch instruction := instruction.(type) {

@@ -10,7 +10,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/override"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
@@ -28,7 +30,7 @@ func (c *compilation) signature(fn *ssa.Function) reflect.Type {
 	if len(t.In)+len(t.Out) > maxParameters {
 		c.refuse("a function literal that captures more than %d local variables cannot be interpreted", maxParameters-len(t.Out)-fn.Signature.Params().Len())
 	}
-	return machine.Composite(&t).Storage()
+	return celltype.Composite(&t).Storage()
 }
 
 // isWrapper reports whether go/ssa made fn to forward a call to a method.
@@ -59,7 +61,7 @@ func (c *compilation) compiled(fn *ssa.Function) reflect.Value {
 	if !found.IsValid() {
 		c.refuse("%s is not available in cells", object.FullName())
 	}
-	return machine.AdaptFunc(machine.Override(object.FullName(), found), c.signature(fn))
+	return celltype.AdaptFunc(override.Of(object.FullName(), found), c.signature(fn))
 }
 
 // interpreted returns what callers of fn hold, and sees that it gets its code.
@@ -72,9 +74,9 @@ func (c *compilation) interpreted(fn *ssa.Function) *machine.Func {
 	case fn.Parent() != nil:
 		// When a constant changes, the same literal is compiled again for the closures that exist.
 		key := fmt.Sprintf("%d%s %p", fn.Pos(), idsOf(c.describeEach(fn.TypeArgs())), signature)
-		c.funcs[fn] = machine.NamedFunc(key, signature)
+		c.funcs[fn] = machine.KeyedFunc(key, signature, len(fn.FreeVars))
 	case isWrapper(fn):
-		c.funcs[fn] = machine.NewFunc(signature)
+		c.funcs[fn] = machine.NewFunc(signature, len(fn.FreeVars))
 	default:
 		fn = c.latest(fn)
 		if c.funcs[fn] != nil {
@@ -105,7 +107,7 @@ func (c *compilation) instanceOf(fn *ssa.Function, signature reflect.Type) (_ *m
 	symbol, key := c.functionSymbol(fn), idsOf(c.describeEach(fn.TypeArgs()))
 	known := symbol.instances[key]
 	if known == nil {
-		known = &instance{Func: machine.NewFunc(signature), typeArgs: fn.TypeArgs(), epoch: -1}
+		known = &instance{Func: machine.NewFunc(signature, 0), typeArgs: fn.TypeArgs(), epoch: -1}
 		if receiver := fn.Signature.Recv(); receiver != nil {
 			known.receiver = receiver.Type()
 		}
@@ -132,7 +134,7 @@ func (c *compilation) variable(global *ssa.Global) reflect.Value {
 		return symbol.value
 	}
 	v, ok := symbols.Value(global.Pkg.Pkg.Path(), global.Name())
-	if !ok || !machine.SameLayout(v.Type(), pointer.Elem()) {
+	if !ok || !celltype.SameLayout(v.Type(), pointer.Elem()) {
 		c.refuse("%s is not available in cells", global)
 	}
 	return rtype.Retype(v.Addr(), pointer)

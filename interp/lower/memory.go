@@ -6,40 +6,50 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
 )
 
 func (t *translator) alloc(alloc *ssa.Alloc) {
-	if _, isResult := t.values[alloc]; isResult {
+	if _, isOwnedResult := t.values[alloc]; isOwnedResult {
 		return
 	}
 	typ, initial := t.storage(pointee(alloc)), t.known[alloc]
 	switch {
 	case t.fused[alloc] && initial.IsValid():
-		t.places[alloc] = t.evaluate(t.global(initial))
+		t.places[alloc] = t.evaluate(&ir.Constant{Value: initial})
 	case t.fused[alloc]:
 		t.places[alloc] = t.evaluate(t.zero(typ))
 	case initial.IsValid():
-		t.apply(alloc, machine.Copy(initial))
+		t.apply(alloc, operation.Copy{Template: initial})
 	default:
-		t.define(alloc, compose("new("+t.typeName(typ)+")"))
+		t.define(alloc, &ir.New{Of: typ})
 	}
 }
 
 // place returns the variable that address points to.
-func (t *translator) place(address ssa.Value) expr {
+func (t *translator) place(address ssa.Value) ir.Expr {
 	if place, ok := t.places[address]; ok {
 		return place
 	}
-	return compose("*#", t.value(address)).as(t.storage(pointee(address)))
+	return &ir.Deref{Pointer: t.container(address)}
 }
 
-// container returns what a field or element of *address is selected from.
-func (t *translator) container(address ssa.Value) expr {
-	if place, ok := t.places[address]; ok {
+// container returns v for an expression that gets at its parts, which then have
+// their storage forms. For a fused address, that is the place itself.
+func (t *translator) container(v ssa.Value) ir.Expr {
+	if place, ok := t.places[v]; ok {
 		return place
 	}
-	return t.value(address)
+	x := t.value(v)
+	// A compiled package's named type may be made of types that have other forms here.
+	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && isHost(named) && x.Type().Kind() != reflect.String {
+		if structure := t.storage(named.Underlying()); !x.Type().AssignableTo(structure) {
+			t.requireKnownFields(named)
+			return t.coerce(x, structure)
+		}
+	}
+	return x
 }
 
 // follow precedes a use of the place that address points to.
@@ -48,62 +58,62 @@ func (t *translator) follow(address ssa.Value) {
 		address = baseOf(address)
 	}
 	switch address.(type) {
-	case *ssa.Alloc, *ssa.Global, *ssa.FreeVar, *ssa.FieldAddr, *ssa.IndexAddr:
+	case *ssa.Alloc, *ssa.Global, *ssa.FreeVar, *ssa.FieldAddr, *ssa.IndexAddr: // these are never nil
 	default:
 		if _, isPointer := address.Type().Underlying().(*types.Pointer); isPointer {
-			t.mark(true)
+			t.markInterpreted()
 		}
 	}
 }
 
 // point makes address stand for place.
-func (t *translator) point(address ssa.Value, place expr) {
-	if place = place.as(t.storage(pointee(address))); t.fused[address] {
+func (t *translator) point(address ssa.Value, place ir.Expr) {
+	if t.fused[address] {
 		t.places[address] = place
 		return
 	}
 	t.follow(baseOf(address))
-	t.define(address, compose("&#", place))
+	t.define(address, &ir.Address{Place: place})
 }
 
 func (t *translator) fieldAddress(address *ssa.FieldAddr) {
-	field, want := t.storage(pointee(address.X)).Field(address.Field), t.storage(address.Type())
+	field, want := t.fieldOf(pointee(address.X), address.Field), t.storage(address.Type())
 	if t.isSelectable(address) && field.Type.Size() <= largeValue {
-		t.point(address, compose("#."+field.Name, t.container(address.X)))
+		t.point(address, &ir.Field{Of: t.container(address.X), Index: field.Index[0]})
 		return
 	}
 	t.requireLayout(field.Type, want.Elem())
-	t.mark(false)
-	base := t.value(address.X)
-	t.apply(address, machine.FieldAddress(base.typ, want, address.Field), base)
+	base := t.container(address.X)
+	t.mark()
+	t.apply(address, operation.FieldAddress{From: base.Type(), To: want, Offset: field.Offset}, base)
 }
 
 func (t *translator) field(selected *ssa.Field) {
 	x, want := t.value(selected.X), t.storage(selected.Type())
-	field := x.typ.Field(selected.Field)
+	field := t.fieldOf(selected.X.Type(), selected.Field)
 	if field.IsExported() && field.Type == want {
-		t.define(selected, compose("#."+field.Name, x))
+		t.define(selected, &ir.Field{Of: x, Index: field.Index[0]})
 		return
 	}
 	t.requireLayout(field.Type, want)
-	t.apply(selected, machine.FieldValue(x.typ, want, selected.Field), x)
+	t.apply(selected, operation.FieldValue{From: x.Type(), To: want, Offset: field.Offset}, x)
 }
 
 func (t *translator) elementAddress(address *ssa.IndexAddr) {
 	base := t.container(address.X)
 	index := t.checkedIndex(address, address.X, base, address.Index)
 	// yaegi cannot take an address through a pointer to an array.
-	if t.storage(pointee(address)).Size() > largeValue || !t.fused[address] && base.typ.Kind() == reflect.Pointer {
-		t.mark(false)
-		t.apply(address, machine.ElementAddress(base.typ, t.storage(address.Type())), base, index)
+	if t.storage(pointee(address)).Size() > largeValue || !t.fused[address] && base.Type().Kind() == reflect.Pointer {
+		t.mark()
+		t.apply(address, operation.ElementAddress{From: base.Type(), To: t.storage(address.Type())}, base, index)
 		return
 	}
-	t.point(address, compose("#[#]", base, index))
+	t.point(address, &ir.Element{Of: base, Index: index})
 }
 
 func (t *translator) element(selected *ssa.Index) {
 	x := t.value(selected.X)
-	t.define(selected, compose("#[#]", x, t.checkedIndex(selected, selected.X, x, selected.Index)))
+	t.define(selected, &ir.Element{Of: x, Index: t.checkedIndex(selected, selected.X, x, selected.Index)})
 }
 
 func (t *translator) store(store *ssa.Store) {
@@ -111,36 +121,29 @@ func (t *translator) store(store *ssa.Store) {
 		return
 	}
 	place := t.place(store.Addr)
-	value := t.coerce(t.value(store.Val), place.typ)
-	if r := place.register(); r != nil {
-		t.emit(value, r)
+	value := t.coerce(t.value(store.Val), place.Type())
+	if _, isRegister := place.(*ir.Register); isRegister {
+		t.assign(place, value)
 		return
 	}
 	t.follow(store.Addr)
-	assignment := statement{expr: compose("# = #", place, value)}
 	if op, ok := store.Val.(*ssa.BinOp); ok && t.fused[op] && t.fused[op.X] {
-		assignment.expr = compose("# "+op.Op.String()+"= #", place, t.rightOperand(op))
-	} else if ok && t.fused[op] {
-		assignment.expr = compose("# = #", place, t.evaluate(value))
+		t.emit(&ir.Update{Place: place, Op: op.Op, Value: t.value(op.Y)})
+	} else {
+		t.assign(place, t.atom(value))
 	}
-	if local, ok := rootOf(store.Addr).(*ssa.Alloc); ok && t.fused[local] {
-		assignment.alters = t.places[local].register()
-	}
-	t.current.statements = append(t.current.statements, assignment)
 }
 
 func (t *translator) lookup(lookup *ssa.Lookup) {
-	m := t.value(lookup.X)
-	entry := compose("#[#]", m, t.value(lookup.Index))
-	if kind := m.typ.Key().Kind(); kind == reflect.Interface || kind == reflect.Struct || kind == reflect.Array {
-		t.mark(false)
+	entry := &ir.Entry{Map: t.container(lookup.X), Key: t.value(lookup.Index)}
+	if kind := entry.Key.Type().Kind(); kind == reflect.Interface || kind == reflect.Struct || kind == reflect.Array {
+		t.mark() // the key may hold what cannot be hashed
 	}
 	if !lookup.CommaOk {
 		t.define(lookup, entry)
 		return
 	}
-	// yaegi leaves the target as it is when the key is missing.
-	value, ok := t.evaluate(t.zero(m.typ.Elem())), &register{typ: boolType}
-	t.current.statements = append(t.current.statements, statement{targets: []*register{value.register(), ok}, expr: entry, keeps: value.reads})
-	t.tuples[lookup] = []expr{value, ok.expr()}
+	value, found := t.evaluate(t.zero(entry.Type())), t.register(boolType)
+	t.emit(&ir.Lookup{Value: value, Found: found, Entry: entry})
+	t.tuples[lookup] = []ir.Expr{value, found}
 }

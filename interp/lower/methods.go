@@ -2,20 +2,22 @@ package lower
 
 import (
 	"go/types"
+	"reflect"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
 )
 
-// needMethods gives the machine the method sets of t, which enters an interface,
+// needMethods hands over the method sets of t, which enters an interface,
 // and of all that reflection can reach from it.
 func (c *compilation) needMethods(t types.Type) {
 	t = types.Unalias(t)
 	described := c.describe(t)
-	if described.Compiled() || c.methodsDone[described] || c.boxed[described] != nil && !c.root.ChangesMethods {
+	if described.HasOneForm() || c.methodsDone[described] || c.boxed[described] != nil && !c.root.ChangesMethods {
 		return
 	}
 	c.methodsDone[described] = true
@@ -32,19 +34,20 @@ func (c *compilation) needMethods(t types.Type) {
 		}
 	}
 	if _, isPointer := t.Underlying().(*types.Pointer); !isPointer && !types.IsInterface(t) && (described.Name != "" || len(described.Fields) > 0) {
+		c.setMethods(types.NewPointer(t)) // first, since t's methods are reached through it too
 		c.setMethods(t)
-		c.setMethods(types.NewPointer(t))
 	}
 }
 
 func (c *compilation) setMethods(t types.Type) {
-	methods := map[machine.MethodKey]*machine.Func{}
+	methods := map[celltype.MethodKey]reflect.Value{}
 	for selection := range c.program.MethodSets.MethodSet(t).Methods() {
 		method := selection.Obj().(*types.Func)
-		if !method.Exported() && !isInterpreted(method.Pkg()) {
+		// No interface can have a generic method, nor a cell's another package's private one.
+		if method.Signature().TypeParams() != nil || !method.Exported() && !isInterpreted(method.Pkg()) {
 			continue
 		}
-		methods[c.methodKey(method)] = c.method(c.program.MethodValue(selection))
+		methods[c.methodKey(method)] = c.method(c.program.MethodValue(selection)).Value()
 		if method.Exported() {
 			c.needMethods(method.Type())
 		}

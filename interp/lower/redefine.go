@@ -17,7 +17,7 @@ func (c *compilation) adoptTemplates() *Unit {
 	driver := &Unit{Package: types.NewPackage("main", "main"), Info: NewInfo(), Symbols: map[types.Object]*Symbol{}}
 	scope := driver.Package.Scope()
 	spell := func(t types.Type) string {
-		name := fmt.Sprint("Tǀ", scope.Len())
+		name := fmt.Sprint("T", Generated, scope.Len())
 		scope.Insert(types.NewTypeName(0, nil, name, t))
 		return name
 	}
@@ -49,7 +49,8 @@ func (c *compilation) adoptTemplates() *Unit {
 		return nil
 	}
 	c.epoch++
-	text := "package main; func mentionǀ() { _ = []interface{}{" + strings.Join(mentions, ",") + "} }"
+	const mention = "mention" + Generated
+	text := "package main; func " + mention + "() { _ = []interface{}{" + strings.Join(mentions, ",") + "} }"
 	file, err := parser.ParseFile(symbols.Fset, "", text, parser.SkipObjectResolution)
 	if err == nil {
 		err = types.NewChecker(new(types.Config), symbols.Fset, driver.Package, driver.Info).Files([]*ast.File{file})
@@ -59,6 +60,6 @@ func (c *compilation) adoptTemplates() *Unit {
 	}
 	symbols.Fset.RemoveFile(symbols.Fset.File(file.Pos()))
 	driver.Funcs = []*ast.FuncDecl{file.Decls[0].(*ast.FuncDecl)}
-	driver.Symbols[scope.Lookup("mentionǀ")] = new(Symbol)
+	driver.Symbols[scope.Lookup(mention)] = new(Symbol)
 	return driver
 }

@@ -1,158 +1,138 @@
 package lower
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 )
 
-// crowd is how many values of one type may be live before conflicts among them
-// are no longer listed, which would take quadratic time.
-const crowd = 200
+// maxListedConflicts is how many values of one type may be live before conflicts
+// among them are no longer listed, which would take quadratic time.
+const maxListedConflicts = 200
+
+const noVariable = -1
+
+// A group is registers that are to have one variable. Each register starts in a
+// group of its own.
+type group struct {
+	typ      reflect.Type
+	variable int
+	// conflicts has the groups, of the same type, that hold another value at the same time.
+	conflicts map[*group]bool
+	exclusive bool   // it has too many conflicts to list, so it shares with none
+	mergedTo  *group // set once it has become part of another
+}
+
+type allocator struct {
+	*ir.Function
+	groups map[*ir.Register]*group
+}
 
 // The registers pass gives one variable to values that are never needed at the
-// same time, and so removes most copies.
+// same time, and so removes most copies. yaegi pays for each variable on every
+// activation, and for each copy as much as for any statement.
 //
-//	before: r1 = r0; r2 = r1 + K0; r0 = r2    after: r0 += K0
-func (b *body) shareRegisters() {
-	liveOut := b.liveness()
-	for _, block := range b.blocks {
-		block.findConflicts(liveOut[block])
+//	before: t1 = t0; t2 = t1 + 1; t0 = t2    after: r0 += 1
+func shareRegisters(f *ir.Function) {
+	a := &allocator{Function: f, groups: map[*ir.Register]*group{}}
+	liveOut, _ := f.Liveness()
+	for _, block := range f.Blocks {
+		a.findConflicts(block, liveOut[block.Index])
 	}
-	for _, fixed := range [][]*register{b.params, b.results} {
-		for _, r := range fixed {
-			for _, other := range b.params {
-				r.conflictWith(other)
-			}
+	f.Variables = []reflect.Type{}
+	for _, r := range slices.Concat(f.Params, f.Results) {
+		a.newVariable(a.groupOf(r))
+	}
+	for s := range f.Statements() {
+		if to, from := ir.Copy(s); to != nil {
+			merge(a.groupOf(to), a.groupOf(from))
 		}
 	}
-	for _, block := range b.blocks {
-		for _, s := range block.statements {
-			if source := s.copies(); source != nil {
-				merge(s.targets[0].final(), source.final())
-			}
-		}
-	}
-	b.nameRegisters()
+	a.assignVariables()
 }
 
-// copies returns the register that s only copies, or nil.
-func (s statement) copies() *register {
-	if source := s.register(); source != nil && source.typ == s.targets[0].typ {
-		return source
+func (a *allocator) groupOf(r *ir.Register) *group {
+	if a.groups[r] == nil {
+		a.groups[r] = &group{typ: r.Of, variable: noVariable}
 	}
-	return nil
+	return a.groups[r].final()
 }
 
-// liveness returns the registers that are still to be read after each block.
-func (b *body) liveness() map[*block]map[*register]bool {
-	liveOut, written := map[*block]map[*register]bool{}, map[*block]map[*register]bool{}
-	type need struct {
-		*block
-		*register
+func (g *group) final() *group {
+	for g.mergedTo != nil {
+		g = g.mergedTo
 	}
-	var needs []need // by the start of the block
-	for _, block := range b.blocks {
-		liveOut[block], written[block] = map[*register]bool{}, map[*register]bool{}
-		for _, s := range block.statements {
-			for _, r := range slices.Concat(s.reads, s.keeps) {
-				if !written[block][r] {
-					needs = append(needs, need{block, r})
-				}
-			}
-			for _, r := range s.targets {
-				written[block][r] = true
-			}
-		}
-	}
-	for i := 0; i < len(needs); i++ {
-		for _, pred := range needs[i].preds {
-			if r := needs[i].register; !liveOut[pred][r] {
-				if liveOut[pred][r] = true; !written[pred][r] {
-					needs = append(needs, need{pred, r})
-				}
-			}
-		}
-	}
-	return liveOut
+	return g
 }
 
-// findConflicts also drops the copies that nothing reads.
-func (b *block) findConflicts(liveOut map[*register]bool) {
-	live := map[reflect.Type]map[*register]bool{}
-	add := func(r *register) {
-		if live[r.typ] == nil {
-			live[r.typ] = map[*register]bool{}
+// findConflicts goes backwards through a block: what a statement changes conflicts
+// with all that is live after it. It also drops the copies that nothing reads.
+func (a *allocator) findConflicts(block *ir.Block, liveOut ir.RegisterSet) {
+	live := map[reflect.Type]ir.RegisterSet{}
+	add := func(registers ...*ir.Register) {
+		for _, r := range registers {
+			if live[r.Of] == nil {
+				live[r.Of] = ir.RegisterSet{}
+			}
+			live[r.Of][r] = true
 		}
-		live[r.typ][r] = true
 	}
 	for r := range liveOut {
 		add(r)
 	}
-	var kept []statement
-	for _, s := range slices.Backward(b.statements) {
-		if len(s.targets) == 1 && !live[s.targets[0].typ][s.targets[0]] && (s.text == slot || isConstantName(s.text)) {
+	var kept []ir.Statement
+	for _, s := range slices.Backward(block.Statements) {
+		written := s.Writes()
+		if assign, ok := s.(*ir.Assign); ok && written != nil && ir.IsAtom(assign.Value) && !live[written[0].Of][written[0]] {
 			continue
 		}
 		kept = append(kept, s)
-		for _, target := range s.targets {
-			add(target)
+		add(written...) // two results of a call conflict, even if neither is read
+		_, source := ir.Copy(s)
+		for _, changed := range ir.Changes(s) {
+			a.conflictWithAll(changed, live[changed.Of], source)
 		}
-		written := s.targets
-		if s.alters != nil {
-			written = []*register{s.alters}
+		for _, r := range written {
+			delete(live[r.Of], r)
 		}
-		for _, target := range written {
-			if len(live[target.typ]) > crowd {
-				target.crowded = true
-				continue
-			}
-			for other := range live[target.typ] {
-				if other != s.copies() {
-					target.conflictWith(other)
-				}
-			}
-		}
-		for _, target := range s.targets {
-			delete(live[target.typ], target)
-		}
-		for _, r := range slices.Concat(s.reads, s.keeps) {
-			add(r)
-		}
+		add(ir.Reads(s)...)
 	}
 	slices.Reverse(kept)
-	b.statements = kept
+	block.Statements = kept
 }
 
-func isConstantName(text string) bool {
-	return len(text) > 1 && text[0] == 'K' && !slices.ContainsFunc([]byte(text[1:]), func(c byte) bool { return c < '0' || c > '9' })
-}
-
-func (r *register) conflictWith(other *register) {
-	if r == other || r.typ != other.typ {
+// conflictWithAll spares the source of a copy, which holds the same value.
+func (a *allocator) conflictWithAll(r *ir.Register, live ir.RegisterSet, source *ir.Register) {
+	if len(live) > maxListedConflicts {
+		a.groupOf(r).exclusive = true
 		return
 	}
-	for _, pair := range [][2]*register{{r, other}, {other, r}} {
+	for other := range live {
+		if other != source {
+			a.groupOf(r).conflictWith(a.groupOf(other))
+		}
+	}
+}
+
+func (g *group) conflictWith(other *group) {
+	if g == other {
+		return
+	}
+	for _, pair := range [][2]*group{{g, other}, {other, g}} {
 		if pair[0].conflicts == nil {
-			pair[0].conflicts = map[*register]bool{}
+			pair[0].conflicts = map[*group]bool{}
 		}
 		pair[0].conflicts[pair[1]] = true
 	}
 }
 
-func (r *register) final() *register {
-	for r.mergedTo != nil {
-		r = r.mergedTo
-	}
-	return r
-}
-
-// merge makes one register of a and b, unless they conflict.
-func merge(a, b *register) {
-	if a == b || a.conflicts[b] || a.crowded || b.crowded || a.name != "" && b.name != "" {
+// merge makes one group of a and b, unless they conflict or each has its variable.
+func merge(a, b *group) {
+	if a == b || a.conflicts[b] || a.exclusive || b.exclusive || a.variable != noVariable && b.variable != noVariable {
 		return
 	}
-	if b.name != "" {
+	if b.variable != noVariable {
 		a, b = b, a
 	}
 	b.mergedTo = a
@@ -161,35 +141,46 @@ func merge(a, b *register) {
 	}
 }
 
-// nameRegisters gives each register the first name of its type that none of its
+func (a *allocator) newVariable(g *group) {
+	g.variable, a.Variables = len(a.Variables), append(a.Variables, g.typ)
+}
+
+// assignVariables gives each group the first variable of its type that none of its
 // conflicts has.
-func (b *body) nameRegisters() {
-	names := map[reflect.Type][]string{}
-	for _, r := range slices.Concat(b.params, b.results) {
-		if !r.crowded {
-			names[r.typ] = append(names[r.typ], r.name)
+func (a *allocator) assignVariables() {
+	shareable := map[reflect.Type][]int{}
+	offer := func(g *group) {
+		if !g.exclusive {
+			shareable[g.typ] = append(shareable[g.typ], g.variable)
 		}
 	}
-	for _, block := range b.blocks {
-		for _, s := range block.statements {
-			for _, r := range s.targets {
-				if r = r.final(); r.name != "" {
-					continue
-				}
-				taken := map[string]bool{}
-				for other := range r.conflicts {
-					taken[other.final().name] = true
-				}
-				if i := slices.IndexFunc(names[r.typ], func(name string) bool { return !taken[name] }); i >= 0 && !r.crowded {
-					r.name = names[r.typ][i]
-					continue
-				}
-				r.name = fmt.Sprint("r", len(b.locals))
-				b.locals = append(b.locals, r)
-				if !r.crowded {
-					names[r.typ] = append(names[r.typ], r.name)
-				}
+	for _, r := range slices.Concat(a.Params, a.Results) {
+		offer(a.groupOf(r))
+	}
+	for s := range a.Statements() {
+		for _, r := range s.Writes() {
+			g := a.groupOf(r)
+			if g.variable == noVariable && !g.share(shareable[g.typ]) {
+				a.newVariable(g)
+				offer(g)
 			}
 		}
 	}
+	for r, g := range a.groups {
+		r.Variable = g.final().variable
+	}
+}
+
+// share gives g one of the variables, and reports whether any was free.
+func (g *group) share(variables []int) bool {
+	taken := map[int]bool{}
+	for other := range g.conflicts {
+		taken[other.final().variable] = true
+	}
+	i := slices.IndexFunc(variables, func(v int) bool { return !taken[v] })
+	if i < 0 || g.exclusive {
+		return false
+	}
+	g.variable = variables[i]
+	return true
 }

@@ -73,7 +73,7 @@ func (f *function) foldStore(store *ssa.Store, index int) {
 	if !isBlankField(store.Addr) {
 		element := f.initial(baseOf(store.Addr))
 		if element.Kind() == reflect.Struct {
-			element = element.Field(index)
+			element = element.Field(f.fieldOf(pointee(baseOf(store.Addr)), index).Index[0])
 		} else {
 			element = element.Index(index)
 		}

@@ -1,70 +1,71 @@
 package lower
 
 import (
-	"fmt"
 	"go/token"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
+	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
 )
 
-// A translator writes a function's instructions as statements of the subset.
+// A translator writes a function's instructions as statements.
 type translator struct {
 	*function
-	*body
 	siteTracker
 
-	current   *block
-	blockOf   map[*ssa.BasicBlock]*block
-	values    map[ssa.Value]expr
-	places    map[ssa.Value]expr   // what fused addresses point to
-	tuples    map[ssa.Value][]expr // the parts of multiple results
-	incoming  map[*ssa.Phi]*register
-	constants map[any]expr
+	current *ir.Block
+	blockOf map[*ssa.BasicBlock]*ir.Block
+	// values has an atom for each value, but a larger expression for one that is fused.
+	values    map[ssa.Value]ir.Expr
+	places    map[ssa.Value]ir.Expr   // what fused addresses point to
+	tuples    map[ssa.Value][]ir.Expr // the parts of multiple results
+	incoming  map[*ssa.Phi]*ir.Register
+	constants map[any]*ir.Constant // by literalKey, or by operation
+	registers int                  // how many have been made
 }
 
 // The translate pass writes a statement or two for each instruction. What yaegi
-// does right, it is left to do; the rest becomes a call into package machine.
+// does right, it is left to do; the rest becomes a call of an operation.
 //
-//	n, ok := v.(T)    r0, r1 = K0(r2)    with K0 = machine.Assert(any, T)
-func (f *function) translate() *body {
+//	n, ok := v.(T)    t1, t2 = Assert(t0)
+func (f *function) translate() {
+	f.lowered = &ir.Function{Code: &machine.Code{Name: displayName(f.source), Wrapper: isWrapper(f.source)}}
+	f.lowered.Code.Body = f.lowered
 	t := &translator{
-		function:  f,
-		body:      &body{code: &machine.Code{Name: displayName(f.source), Wrapper: isWrapper(f.source)}, names: map[reflect.Type]string{}},
-		blockOf:   map[*ssa.BasicBlock]*block{},
-		values:    map[ssa.Value]expr{},
-		places:    map[ssa.Value]expr{},
-		tuples:    map[ssa.Value][]expr{},
-		incoming:  map[*ssa.Phi]*register{},
-		constants: map[any]expr{},
+		function:    f,
+		siteTracker: newSiteTracker(),
+		blockOf:     map[*ssa.BasicBlock]*ir.Block{},
+		values:      map[ssa.Value]ir.Expr{},
+		places:      map[ssa.Value]ir.Expr{},
+		tuples:      map[ssa.Value][]ir.Expr{},
+		incoming:    map[*ssa.Phi]*ir.Register{},
+		constants:   map[any]*ir.Constant{},
 	}
 	t.declareParameters()
 	for i, source := range f.blocks {
-		t.blockOf[source] = &block{label: fmt.Sprint("b", i)}
-		t.body.blocks = append(t.body.blocks, t.blockOf[source])
+		t.blockOf[source] = &ir.Block{Index: i}
+		f.lowered.Blocks = append(f.lowered.Blocks, t.blockOf[source])
 	}
 	t.pos = f.source.Pos()
-	for i, source := range f.blocks {
+	for _, source := range f.blocks {
 		t.current = t.blockOf[source]
-		t.enter(source, f.blocks[:i])
+		t.enter(source)
 		for _, instruction := range f.instructions[source] {
 			if instruction.Pos().IsValid() {
 				t.pos = instruction.Pos()
 			}
 			t.instruction(instruction)
 		}
-		var next *ssa.BasicBlock
-		if i+1 < len(f.blocks) {
-			next = f.blocks[i+1]
-		}
-		t.leave(source, next)
+		t.leave(source)
 	}
-	t.finishSites()
-	return t.body
+	t.dropNeedlessMarks()
 }
 
 // displayName names a function in tracebacks.
@@ -76,21 +77,21 @@ func displayName(fn *ssa.Function) string {
 		return "a function literal"
 	case fn.Parent() != nil:
 		return "a function literal in " + strings.TrimPrefix(displayName(fn.Parent()), "a function literal in ")
-	case strings.Contains(fn.Object().Name(), "ǀ"): // the statements of a cell
+	case strings.Contains(fn.Object().Name(), Generated): // the statements of a cell
 		return ""
 	case fn.Signature.Recv() != nil:
-		receiver := fn.Signature.Recv().Type()
-		if named := namedBase(receiver); named != nil {
-			return named.Obj().Name() + "." + fn.Object().Name()
+		if name := typewalk.NameOf(fn.Signature.Recv().Type()); name != nil {
+			return name.Name() + "." + fn.Object().Name()
 		}
 	}
 	return fn.Object().Name()
 }
 
 func (t *translator) declareParameters() {
+	fn, code := t.lowered, t.lowered.Code
 	parameter := func(v ssa.Value) {
-		r := &register{typ: t.storage(v.Type()), name: fmt.Sprint("p", len(t.params))}
-		t.params, t.values[v] = append(t.params, r), r.expr()
+		r := t.register(t.storage(v.Type()))
+		fn.Params, t.values[v] = append(fn.Params, r), r
 	}
 	for _, v := range t.source.Params {
 		parameter(v)
@@ -98,27 +99,28 @@ func (t *translator) declareParameters() {
 	for _, v := range t.source.FreeVars {
 		parameter(v)
 	}
-	if t.source.Recover == nil {
+	code.Defers = t.source.Recover != nil
+	if code.Defers {
+		// The block for after a recovered panic loads each result from its variable.
+		for _, instruction := range t.source.Recover.Instrs {
+			if load, ok := instruction.(*ssa.UnOp); ok {
+				parameter(load.X)
+				t.fused[load.X] = false
+				code.OwnedResults = append(code.OwnedResults, t.storage(load.Type()))
+			}
+		}
+	} else {
 		for v := range t.source.Signature.Results().Variables() {
-			t.results = append(t.results, &register{typ: t.storage(v.Type()), name: fmt.Sprint("o", len(t.results))})
-		}
-		return
-	}
-	// The machine runs deferred calls, so it owns the results that they may change.
-	t.code.Defers = true
-	for _, instruction := range t.source.Recover.Instrs {
-		if load, ok := instruction.(*ssa.UnOp); ok {
-			parameter(load.X)
-			t.fused[load.X] = false
-			t.code.Results = append(t.code.Results, t.storage(load.Type()))
+			fn.Results = append(fn.Results, t.register(t.storage(v.Type())))
 		}
 	}
+	code.Params, code.Results = len(fn.Params), len(fn.Results)
 }
 
 func (t *translator) instruction(instruction ssa.Instruction) {
 	switch i := instruction.(type) {
 	case *ssa.Phi:
-		t.define(i, t.phi(i).expr())
+		t.define(i, t.phi(i))
 	case *ssa.Alloc:
 		t.alloc(i)
 	case *ssa.FieldAddr:
@@ -136,7 +138,7 @@ func (t *translator) instruction(instruction ssa.Instruction) {
 	case *ssa.BinOp:
 		t.binary(i)
 	case *ssa.ChangeType:
-		t.values[i] = t.coerce(t.value(i.X), t.storage(i.Type()))
+		t.changeType(i)
 	case *ssa.ChangeInterface:
 		t.values[i] = t.coerce(t.value(i.X), t.storage(i.Type()))
 	case *ssa.Convert:
@@ -148,8 +150,9 @@ func (t *translator) instruction(instruction ssa.Instruction) {
 	case *ssa.Lookup:
 		t.lookup(i)
 	case *ssa.MapUpdate:
-		t.mark(false)
-		t.emit(compose("#[#] = #", t.value(i.Map), t.value(i.Key), t.value(i.Value)))
+		entry := &ir.Entry{Map: t.container(i.Map), Key: t.value(i.Key)}
+		t.mark()
+		t.assign(entry, t.value(i.Value))
 	case *ssa.Call:
 		t.call(i)
 	case *ssa.Go:
@@ -160,131 +163,148 @@ func (t *translator) instruction(instruction ssa.Instruction) {
 		t.panicStatement(i)
 	case *ssa.Return:
 		t.returnStatement(i)
-	case *ssa.If, *ssa.Jump, *ssa.RunDefers:
+	case *ssa.If, *ssa.Jump: // see leave
+	case *ssa.RunDefers: // the machine does that after any return
 	default:
 		t.delegate(instruction)
 	}
 }
 
-func (t *translator) emit(e expr, targets ...*register) {
-	t.current.statements = append(t.current.statements, statement{targets: targets, expr: e})
+func (t *translator) emit(s ir.Statement) { t.current.Statements = append(t.current.Statements, s) }
+
+func (t *translator) assign(place, value ir.Expr) { t.emit(&ir.Assign{Place: place, Value: value}) }
+
+func (t *translator) register(typ reflect.Type) *ir.Register {
+	t.registers++
+	return &ir.Register{Of: typ, ID: t.registers - 1}
 }
 
 // evaluate puts e into a new register.
-func (t *translator) evaluate(e expr) expr {
-	r := &register{typ: e.typ}
-	t.emit(e, r)
-	return r.expr()
+func (t *translator) evaluate(e ir.Expr) *ir.Register {
+	r := t.register(e.Type())
+	t.assign(r, e)
+	return r
+}
+
+// atom returns e as a register or a constant.
+func (t *translator) atom(e ir.Expr) ir.Expr {
+	if ir.IsAtom(e) {
+		return e
+	}
+	return t.evaluate(e)
 }
 
 // define gives v the value of e: now, or where it is used if it is fused.
-func (t *translator) define(v ssa.Value, e expr) {
-	if e = e.as(t.storage(v.Type())); !t.fused[v] {
-		e = t.evaluate(e)
+func (t *translator) define(v ssa.Value, e ir.Expr) {
+	if !t.fused[v] {
+		e = t.coerce(t.evaluate(e), t.storage(v.Type()))
 	}
 	t.values[v] = e
 }
 
-func (t *translator) value(v ssa.Value) expr {
+func (t *translator) value(v ssa.Value) ir.Expr {
 	if e, ok := t.values[v]; ok {
 		return e
 	}
 	switch v := v.(type) {
 	case *ssa.Const:
-		key := [2]any{t.storage(v.Type()), ""}
+		key := literalKey{typ: t.storage(v.Type())}
 		if v.Value != nil {
-			key[1] = v.Value.ExactString()
+			key.text = v.Value.ExactString()
 		}
-		return t.shared(key, func() reflect.Value { return t.constant(v) })
+		return t.literal(key, func() reflect.Value { return t.constant(v) })
 	case *ssa.Global:
-		t.values[v] = t.global(t.variable(v))
+		t.values[v] = &ir.Constant{Value: t.variable(v)}
 	case *ssa.Function:
 		fn := t.compiled(v)
 		if !fn.IsValid() {
 			fn = t.interpreted(v).Value()
 		}
-		t.values[v] = t.global(fn)
+		t.values[v] = &ir.Constant{Value: fn}
 	default:
-		t.values[v] = t.global(t.known[v])
+		t.values[v] = &ir.Constant{Value: t.known[v]}
 	}
 	return t.values[v]
 }
 
-func (t *translator) valuesOf(list []ssa.Value) []expr {
-	all := make([]expr, len(list))
+func (t *translator) valuesOf(list []ssa.Value) []ir.Expr {
+	all := make([]ir.Expr, len(list))
 	for i, v := range list {
 		all[i] = t.value(v)
 	}
 	return all
 }
 
-// global returns a new constant.
-func (t *translator) global(v reflect.Value) expr {
-	t.code.Constants = append(t.code.Constants, v)
-	return expr{text: fmt.Sprint("K", len(t.code.Constants)-1), typ: v.Type()}
+// A literalKey lets a function have one constant for a value that it uses often.
+type literalKey struct {
+	typ  reflect.Type
+	text string // empty for the zero value
 }
 
-// shared returns the function's one constant for key.
-func (t *translator) shared(key any, make func() reflect.Value) expr {
-	if _, ok := t.constants[key]; !ok {
-		t.constants[key] = t.global(make())
+func (t *translator) literal(key literalKey, value func() reflect.Value) *ir.Constant {
+	if t.constants[key] == nil {
+		t.constants[key] = &ir.Constant{Value: value()}
 	}
 	return t.constants[key]
 }
 
-func (t *translator) zero(typ reflect.Type) expr {
-	return t.shared([2]any{typ, ""}, func() reflect.Value { return reflect.Zero(typ) })
+func (t *translator) zero(typ reflect.Type) *ir.Constant {
+	return t.literal(literalKey{typ: typ}, func() reflect.Value { return reflect.Zero(typ) })
 }
 
-func (t *translator) integer(n int) expr {
-	return t.shared([2]any{intType, fmt.Sprint(n)}, func() reflect.Value { return reflect.ValueOf(n) })
+func (t *translator) integer(n int) *ir.Constant {
+	return t.literal(literalKey{intType, strconv.Itoa(n)}, func() reflect.Value { return reflect.ValueOf(n) })
 }
 
-// helper returns a constant for one of the machine's plain functions.
-func (t *translator) helper(fn any) expr {
-	v := reflect.ValueOf(fn)
-	return t.shared(v.Pointer(), func() reflect.Value { return v })
+func (t *translator) operation(op operation.Operation) *ir.Constant {
+	if t.constants[op] == nil {
+		t.constants[op] = &ir.Constant{Value: op.Func(), Operation: op}
+	}
+	return t.constants[op]
 }
 
-// phi returns the register in which a phi's predecessors leave its value.
-func (t *translator) phi(phi *ssa.Phi) *register {
+// phi returns the register in which a phi's predecessors leave its value. The phi
+// itself copies that to another, so that phis which swap their values work.
+func (t *translator) phi(phi *ssa.Phi) *ir.Register {
 	if t.incoming[phi] == nil {
-		t.incoming[phi] = &register{typ: t.storage(phi.Type())}
+		t.incoming[phi] = t.register(t.storage(phi.Type()))
 	}
 	return t.incoming[phi]
 }
 
-// leave ends a block, which next follows in the text.
-func (t *translator) leave(source, next *ssa.BasicBlock) {
+// leave ends the current block.
+func (t *translator) leave(source *ssa.BasicBlock) {
+	var successors []*ir.Block
 	for _, successor := range source.Succs {
-		t.blockOf[successor].preds = append(t.blockOf[successor].preds, t.current)
+		successors = append(successors, t.blockOf[successor])
 		for _, instruction := range successor.Instrs {
 			phi, ok := instruction.(*ssa.Phi)
 			if !ok {
 				break
 			}
-			t.emit(t.value(phi.Edges[slices.Index(successor.Preds, source)]), t.phi(phi))
+			t.assign(t.phi(phi), t.value(phi.Edges[slices.Index(successor.Preds, source)]))
 		}
 	}
 	t.siteAfter[source] = t.site
-	successors := slices.Clone(source.Succs)
+	isNext := func(block *ir.Block) bool { return block.Index == t.current.Index+1 }
 	if branch, ok := source.Instrs[len(source.Instrs)-1].(*ssa.If); ok {
 		condition := t.value(branch.Cond)
-		if op, ok := branch.Cond.(*ssa.BinOp); ok && t.fused[op] && successors[0] == next && opposite(op) != token.ILLEGAL {
-			condition = t.operate(op, opposite(op))
+		// Testing the opposite saves a jump.
+		if test, ok := condition.(*ir.Binary); ok && isNext(successors[0]) && opposite(test) != token.ILLEGAL {
+			condition = &ir.Binary{Op: opposite(test), X: test.X, Y: test.Y}
 			slices.Reverse(successors)
 		}
-		t.emit(compose("if # { goto "+t.blockOf[successors[0]].label+" }", condition))
+		t.emit(&ir.Branch{If: condition, To: successors[0]})
 		successors = successors[1:]
 	}
-	if len(successors) > 0 && successors[0] != next {
-		t.emit(compose("goto " + t.blockOf[successors[0]].label))
+	if len(successors) > 0 && !isNext(successors[0]) {
+		t.emit(&ir.Jump{To: successors[0]})
 	}
 }
 
 func (t *translator) returnStatement(r *ssa.Return) {
-	for i, result := range t.results {
-		t.emit(t.value(r.Results[i]), result)
+	for i, result := range t.lowered.Results {
+		t.assign(result, t.value(r.Results[i]))
 	}
-	t.current.statements = append(t.current.statements, statement{expr: compose("return"), keeps: t.results})
+	t.emit(&ir.Return{Results: t.lowered.Results})
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/interp/lower"
@@ -112,7 +113,7 @@ func (c *Cell) compile(host Host) (declared map[types.Object]*Binding, entries [
 		}
 	}
 	if outdated {
-		machine.Upgrade(c.scope.variables())
+		celltype.Upgrade(c.scope.variables(), machine.Captured)
 	}
 	for _, decl := range c.Entries() {
 		entries = append(entries, c.symbols[c.Info.Defs[decl.Name]])

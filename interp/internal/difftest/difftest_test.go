@@ -11,6 +11,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp"
 	"github.com/tfrepl/tfrepl/interp/engine/lines"
 	"github.com/tfrepl/tfrepl/interp/internal/difftest/randprog"
+	"github.com/tfrepl/tfrepl/interp/lower"
 )
 
 var (
@@ -20,6 +21,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	lower.Verify = true
 	interp.Main()
 	os.Exit(m.Run())
 }

@@ -12,40 +12,40 @@ import (
 // are most of what a call costs in yaegi.
 type activation struct {
 	code      *Code
+	pool      *idleActivations
 	site      *int            // index into code.Sites, written by the statements
 	variables []reflect.Value // parameters, results, and then the rest
 	holding   []reflect.Value // those that can keep memory alive
-	run       func([]reflect.Value) []reflect.Value
+	run       func()
 }
 
-// Binder is the type of the parameter through which lowered code tells where its
-// variables are.
-type Binder = func(site *int, variables ...any)
-
 func (c *Code) activate() *activation {
-	if a := c.idle.take(); a != nil {
+	p := c.load()
+	if a := p.idle.take(); a != nil {
 		return a
 	}
-	c.load()
-	a := &activation{code: c}
+	a := &activation{code: c, pool: &p.idle}
 	bind := func(site *int, variables ...any) {
 		a.site, a.variables = site, make([]reflect.Value, len(variables))
 		for i, pointer := range variables {
-			if a.variables[i] = reflect.ValueOf(pointer).Elem(); rtype.HasPointers(a.variables[i].Type()) {
+			a.variables[i] = reflect.ValueOf(pointer).Elem()
+			if rtype.HasPointers(a.variables[i].Type()) {
 				a.holding = append(a.holding, a.variables[i])
 			}
 		}
 	}
-	a.run = rtype.Body(c.create([]reflect.Value{reflect.ValueOf(bind)})[0])
+	statements := rtype.Body(p.create([]reflect.Value{reflect.ValueOf(bind)})[0])
+	a.run = func() { statements(nil) }
 	return a
 }
 
+// release lets another call have a. One that a panic has passed is not released.
 func (a *activation) release() {
 	for _, v := range a.holding {
 		v.SetZero()
 	}
 	*a.site = 0
-	a.code.idle.put(a)
+	a.pool.put(a)
 }
 
 // idleActivations is no sync.Pool, which would keep the variables that dead code
@@ -72,65 +72,4 @@ func (idle *idleActivations) put(a *activation) {
 		idle.list = append(idle.list, a)
 	}
 	idle.lock.Unlock()
-}
-
-// An Operand is a constant, or if that is the zero Value, a variable of the
-// running function.
-type Operand struct {
-	Constant reflect.Value
-	Variable int
-}
-
-func (o *Operand) in(variables []reflect.Value) reflect.Value {
-	if o.Constant.IsValid() {
-		return o.Constant
-	}
-	return variables[o.Variable]
-}
-
-// CallFunc returns a statement that calls f, and assigns its results to the
-// variables targets, if there are any.
-func CallFunc(f *Func, args []Operand, targets []int) func() {
-	return func() {
-		g := lookup()
-		variables, a := g.top.variables, f.code.Load().activate()
-		for i := range args {
-			a.variables[i].Set(args[i].in(variables))
-		}
-		results := g.perform(a)
-		for i, target := range targets {
-			variables[target].Set(results[i])
-		}
-		a.release()
-	}
-}
-
-// CallValue is [CallFunc] for any function value, or for one of this package's
-// operations, whose arguments must have just the parameters' types.
-func CallValue(callee Operand, isOperation bool, args []Operand, targets []int) func() {
-	if call := shortcut(callee.Constant, args); call != nil {
-		resultType := callee.Constant.Type().Out(0)
-		return func() {
-			variables := lookup().top.variables
-			if result := call(variables); len(targets) > 0 {
-				variables[targets[0]].Set(rtype.Retype(reflect.ValueOf(result), resultType))
-			}
-		}
-	}
-	return func() {
-		variables := lookup().top.variables
-		in := make([]reflect.Value, len(args))
-		for i := range args {
-			in[i] = args[i].in(variables)
-		}
-		var results []reflect.Value
-		if fn := callee.in(variables); isOperation || isInterpreted(fn) {
-			results = rtype.Body(fn)(in)
-		} else {
-			results = callPacked(fn, in)
-		}
-		for i, target := range targets {
-			variables[target].Set(results[i])
-		}
-	}
 }

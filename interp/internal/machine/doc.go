@@ -1,17 +1,16 @@
-// Package machine runs lowered code: it hands each function to yaegi and does,
-// in compiled Go, everything that the lowered subset leaves out.
+// Package machine runs lowered code: it makes the calls, and supervises the
+// goroutines that they are made on.
 //
-//   - Types ([Type]) have two forms with one memory layout. yaegi sees the
-//     storage form, which has no names of the user's, no methods and only
-//     exported fields. A value takes the public form when it enters an
-//     interface, and that form is a real Go type with real methods.
-//   - Every call of interpreted code passes through a [Func], which keeps the
-//     call stack, runs deferred calls, limits the depth and lets a later cell
-//     replace the body.
-//   - Operations such as select or a type assertion are function values made
-//     here, which lowered code calls.
+//   - Every call of a cell's function passes through a [Func], so that a later
+//     cell can replace its [Code]. The machine keeps the call stack, limits its
+//     depth, runs deferred calls, and turns a panic into a [Failure].
+//   - yaegi runs a function's statements, but no call among them: each is a
+//     [Call] that the machine makes on the function's variables.
 //   - A [Run] is one cell on its own goroutine, which can be interrupted.
 //
-// The state is per process. The package imports rtype, yaegi and tfbind/hook,
-// and knows nothing of go/types.
+// A failure that recover must not stop, such as an interrupt, leaves by
+// runtime.Goexit, with goroutine.failure saying why.
+//
+// The state is per process. The package knows nothing of go/types, and has values
+// only in the storage form that package celltype defines.
 package machine

@@ -1,38 +1,38 @@
 package machine
 
 import (
-	"fmt"
-	"io"
 	"reflect"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 	"weak"
-
-	yaegi "github.com/traefik/yaegi/interp"
 
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
-// Code is one lowered function, in the subset that package lower defines.
+// Code is one lowered function.
 type Code struct {
-	Name      string // for tracebacks
-	Source    string // declares the function New and its constants
-	Types     []reflect.Type
-	Constants []reflect.Value
-	Sites     []Site
-	Params    int // how many variables of an activation take arguments,
-	Returns   int // and how many after those hold results
-	// Results are the types of the result variables of a function that defers. Its
-	// last parameters point to them, since deferred calls may change them after it returns.
-	Results []reflect.Type
-	Defers  bool
-	Wrapper bool // generated, so recover looks through it
+	Name  string // for tracebacks
+	Body  Body
+	Sites []Site
+	// An activation's first variables take the arguments, and the next hold the results.
+	Params, Results int
+	// Defers is set if the function has a defer statement. The machine then owns its
+	// results, since deferred calls may change them after it returns: they have the
+	// types OwnedResults, the last parameters point to them, and Results is 0.
+	Defers       bool
+	OwnedResults []reflect.Type
+	Wrapper      bool // it was generated to forward a call, so tracebacks and recover look through it
 
-	loadOnce sync.Once
-	create   func([]reflect.Value) []reflect.Value
-	loadErr  error
-	idle     idleActivations
+	program atomic.Pointer[program] // nil until the first call
+	loading sync.Mutex
+}
+
+// A Body is the statements of a function.
+type Body interface {
+	// Script writes them for yaegi.
+	Script() Script
 }
 
 // A Site is a place in the source where a panic can start or pass.
@@ -40,46 +40,53 @@ type Site struct {
 	File string // empty for code that is not the user's
 	Line int
 	Text string // of that line
-	// Direct is set where yaegi itself follows a pointer, so that a complaint of
-	// package reflect there means a nil pointer.
-	Direct bool
+	// FollowsPointer is set where yaegi itself follows a pointer, so that a
+	// complaint of package reflect there means a nil pointer.
+	FollowsPointer bool
 }
 
 // A Func is what callers of a function hold. Its code can be replaced.
 type Func struct {
-	code  atomic.Pointer[Code]
-	value reflect.Value
+	plain     closure // f as a function value that takes all its parameters
+	code      atomic.Pointer[Code]
+	signature reflect.Type
+	captures  reflect.Type // a pointer to a struct of the captured variables
 }
 
-// NewFunc returns a function without code. Its signature is in storage form.
-func NewFunc(signature reflect.Type) *Func {
-	f := new(Func)
-	f.value = reflect.MakeFunc(signature, f.call)
+// NewFunc returns a function without code. Its signature is in storage form, and
+// has the receiver first. Its last parameters, as many as captures, are the
+// variables that a function literal captures.
+func NewFunc(signature reflect.Type, captures int) *Func {
+	fields := make([]rtype.Field, captures)
+	for i := range fields {
+		fields[i].Type = signature.In(signature.NumIn() - captures + i)
+	}
+	f := &Func{signature: signature, captures: reflect.PointerTo(rtype.Layout(fields))}
+	f.plain = closure{Forwarder: rtype.Forwarder{Code: rtype.NewForwardingCode()}, f: f}
+	f.plain.Aim(reflect.MakeFunc(signature, f.plain.call))
 	return f
 }
 
-var named struct {
+var keyed = struct {
 	sync.Mutex
 	funcs map[string]weak.Pointer[Func]
-}
+}{funcs: map[string]weak.Pointer[Func]{}}
 
-// NamedFunc returns the one function for key, for as long as anything holds it.
-func NamedFunc(key string, signature reflect.Type) *Func {
-	named.Lock()
-	defer named.Unlock()
-	if f := named.funcs[key].Value(); f != nil {
+// KeyedFunc is [NewFunc], but returns the same function for a key for as long as
+// anything holds it.
+func KeyedFunc(key string, signature reflect.Type, captures int) *Func {
+	keyed.Lock()
+	defer keyed.Unlock()
+	if f := keyed.funcs[key].Value(); f != nil {
 		return f
 	}
-	if named.funcs == nil {
-		named.funcs = map[string]weak.Pointer[Func]{}
-	}
-	f := NewFunc(signature)
-	named.funcs[key] = weak.Make(f)
+	f := NewFunc(signature, captures)
+	keyed.funcs[key] = weak.Make(f)
 	runtime.AddCleanup(f, func(key string) {
-		named.Lock()
-		defer named.Unlock()
-		if named.funcs[key].Value() == nil {
-			delete(named.funcs, key)
+		keyed.Lock()
+		defer keyed.Unlock()
+		if keyed.funcs[key].Value() == nil {
+			delete(keyed.funcs, key)
 		}
 	}, key)
 	return f
@@ -88,45 +95,58 @@ func NamedFunc(key string, signature reflect.Type) *Func {
 // SetCode makes all later calls run code.
 func (f *Func) SetCode(code *Code) { f.code.Store(code) }
 
-// Value returns f as a Go function value.
-func (f *Func) Value() reflect.Value { return f.value }
+// Code returns what calls run now.
+func (f *Func) Code() *Code { return f.code.Load() }
 
-// load compiles the code on its first call. Each function has an interpreter to
-// itself, so cells share no state in yaegi, cost the same however many came
-// before, and are freed when nothing calls them.
-func (c *Code) load() {
-	c.loadOnce.Do(func() {
-		defer func() {
-			if p := recover(); p != nil {
-				c.loadErr = fmt.Errorf("%v", p)
-			}
-		}()
-		c.loadErr = c.compile()
-	})
-	if c.loadErr != nil {
-		fault := fmt.Sprintf("tfrepl cannot run %s; this is a bug in tfrepl: %v", c.Name, c.loadErr)
-		self().fail(&Failure{Kind: Fatal, Message: fault})
-	}
+// Value returns f as a Go function value.
+func (f *Func) Value() reflect.Value { return f.plain.Value(f.signature) }
+
+// Signature returns the type of [Func.Value].
+func (f *Func) Signature() reflect.Type { return f.signature }
+
+// Captures returns a struct type with a field for each captured variable.
+func (f *Func) Captures() reflect.Type { return f.captures.Elem() }
+
+// Call calls f with arguments whose variadic part is already a slice.
+func (f *Func) Call(args []reflect.Value) []reflect.Value { return f.plain.call(args) }
+
+// A closure is what every function value made from a cell's code points to.
+type closure struct {
+	rtype.Forwarder
+	f        *Func
+	captured unsafe.Pointer // of the type f.captures; nil if the caller passes all parameters
 }
 
-func (c *Code) compile() error {
-	// yaegi reports each frame of a panic on its standard error.
-	interpreter := yaegi.New(yaegi.Options{Stderr: io.Discard})
-	types := make(map[string]reflect.Value, len(c.Types))
-	for i, t := range c.Types {
-		types[fmt.Sprint("T", i)] = reflect.Zero(reflect.PointerTo(t))
+// Bind returns f as a function value of the given type, with its last parameters
+// set to the captured variables.
+func (f *Func) Bind(signature reflect.Type, captured []reflect.Value) reflect.Value {
+	variables := reflect.New(f.Captures())
+	for i, v := range captured {
+		variables.Elem().Field(i).Set(v)
 	}
-	if err := interpreter.Use(yaegi.Exports{"host/host": types}); err != nil {
-		return err
+	c := &closure{Forwarder: rtype.Forwarder{Code: f.plain.Code}, f: f, captured: variables.UnsafePointer()}
+	c.Aim(reflect.MakeFunc(signature, c.call))
+	return c.Value(signature)
+}
+
+// closureOf returns nil if the function value fn is nil or compiled.
+func closureOf(fn reflect.Value) *closure { return (*closure)(unsafe.Pointer(rtype.ForwarderOf(fn))) }
+
+// FuncOf returns the function that the value fn calls, or nil if that is compiled.
+func FuncOf(fn reflect.Value) *Func {
+	if c := closureOf(fn); c != nil {
+		return c.f
 	}
-	if _, err := interpreter.Eval(c.Source); err != nil {
-		return err
-	}
-	globals := interpreter.Symbols("main")["main"]
-	for i, constant := range c.Constants {
-		globals[fmt.Sprint("K", i)].Set(constant)
-	}
-	c.create = rtype.Body(globals["New"])
-	c.Source, c.Types, c.Constants = "", nil, nil
 	return nil
+}
+
+// Captured returns the variables that the function value fn has captured, as an
+// addressable struct, or the zero Value if it is no closure of a cell's.
+func Captured(fn reflect.Value) reflect.Value { return closureOf(fn).variables() }
+
+func (c *closure) variables() reflect.Value {
+	if c == nil || c.captured == nil {
+		return reflect.Value{}
+	}
+	return rtype.Retype(reflect.ValueOf((*byte)(c.captured)), c.f.captures).Elem()
 }

@@ -1,10 +1,9 @@
 package machine
 
 import (
-	"bytes"
+	"net/http"
 	"reflect"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -13,14 +12,21 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
 )
 
-// A goroutine is the state of one that is running interpreted code.
+// A goroutine is the state of one that is running a cell's code. Only that
+// goroutine uses it, but for place.
 type goroutine struct {
+	depth int   // how many calls of cells' functions it is in
+	place Place // read by an interrupt
+
 	id     uintptr
 	top    *frame
 	run    *Run // the cell that it runs, or descends from
 	isCell bool
 
-	unwinding     *Failure // the panic that last left a frame
+	recovery recovery // the innermost
+	// A panic leaves a frame with its own value, since compiled code between there and
+	// the next frame may recover it. These let the next frame know it again.
+	unwinding     *Failure
 	unwindingFrom *frame
 	failure       *Failure  // set once it is leaving by runtime.Goexit
 	graceEnd      time.Time // until when deferred calls may run after an interrupt
@@ -34,7 +40,7 @@ var (
 
 func cacheEntry(id uintptr) *atomic.Pointer[goroutine] { return &recent[id/64%uintptr(len(recent))] }
 
-// lookup returns the calling goroutine, or nil if it is in no interpreted call.
+// lookup returns the calling goroutine, or nil if it is in no call of a cell's code.
 func lookup() *goroutine {
 	id := goid.Current()
 	if g := cacheEntry(id).Load(); g != nil && g.id == id {
@@ -48,19 +54,23 @@ func lookup() *goroutine {
 	return found.(*goroutine)
 }
 
-// self is lookup for callers that also work outside interpreted calls, as in
+// self is lookup for callers that also work outside cells' code, as in
 // time.AfterFunc(d, wg.Wait).
 func self() *goroutine {
 	if g := lookup(); g != nil {
 		return g
 	}
-	return &goroutine{top: new(frame), run: latestRun.Load()}
+	return newGoroutine(latestRun.Load())
 }
 
-// supervise runs body as the outermost call of the calling goroutine, and tells
-// ended how that went, even if it went by runtime.Goexit.
-func supervise(run *Run, isCell bool, body func(), ended func(*Failure)) {
-	g := &goroutine{id: goid.Current(), top: new(frame), run: run, isCell: isCell}
+func newGoroutine(run *Run) *goroutine { return &goroutine{top: new(frame), run: run} }
+
+func (g *goroutine) isSupervised() bool { return g.id != 0 }
+
+// supervise makes g the calling goroutine and runs body as its outermost call. It
+// tells ended how that went, even if it went by runtime.Goexit.
+func (g *goroutine) supervise(body func(), ended func(*Failure)) {
+	g.id = goid.Current()
 	root := g.top
 	goroutines.Store(g.id, g)
 	defer func() {
@@ -75,20 +85,15 @@ func supervise(run *Run, isCell bool, body func(), ended func(*Failure)) {
 	body()
 }
 
-// callFromOutside runs f for a goroutine that compiled code started, as a server
-// does. A panic there must not end the process, nor return made-up results.
-func (f *Func) callFromOutside(args, bound []reflect.Value) (results []reflect.Value) {
+// callFromOutside makes a call on a goroutine that compiled code started, as a
+// server does. A panic there must not end the process, nor return made-up results.
+func (c *closure) callFromOutside(args []reflect.Value) (results []reflect.Value) {
 	run, returned := latestRun.Load(), false
-	supervise(run, false, func() { results, returned = f.callWith(args, bound), true }, func(failure *Failure) {
-		switch {
-		case failure == nil:
-		case failure.Kind == Panicked && (isStartedBy("iter.Pull") || isStartedBy("net/http.")):
-			panic(failure.Value) // these recover it, and pass it on or log it
-		case isStartedBy("iter.Pull"):
-			run.childEnded(failure) // the goroutine that asked for the next value ends too
-		default:
-			run.strangerEnded(failure)
+	newGoroutine(run).supervise(func() { results, returned = c.call(args), true }, func(failure *Failure) {
+		if failure != nil && failure.Kind == Panicked && isHandler(c.f.signature) {
+			panic(failure.Value) // net/http promises to recover it, and handlers count on that
 		}
+		run.strangerEnded(failure)
 	})
 	if !returned {
 		runtime.Goexit()
@@ -96,43 +101,25 @@ func (f *Func) callFromOutside(args, bound []reflect.Value) (results []reflect.V
 	return results
 }
 
-// isStartedBy reports whether the calling goroutine was started by a function with that prefix.
-func isStartedBy(prefix string) bool {
-	return bytes.Contains(debug.Stack(), []byte("\ncreated by "+prefix))
+func isHandler(signature reflect.Type) bool {
+	return slices.Contains(slices.Collect(signature.Ins()), reflect.TypeFor[http.ResponseWriter]())
 }
 
-// asChild returns f for compiled code to call on a new goroutine, which then
-// counts as one that the caller started.
-func asChild(f func()) func() {
+// AsChild returns f to be called on a new goroutine, which then counts as one that
+// the caller started.
+func AsChild(f func()) func() {
 	run := self().run
-	return func() { supervise(run, false, f, run.childEnded) }
+	return func() { newGoroutine(run).supervise(f, run.childEnded) }
 }
 
-// Go returns a function that calls its first argument, of type callee, with
-// the others, on a new goroutine.
-func Go(callee reflect.Type) reflect.Value {
-	return operation(append([]reflect.Type{callee}, slices.Collect(callee.Ins())...), nil, func(args []reflect.Value) []reflect.Value {
-		g := self()
-		if args[0].IsNil() {
-			g.fail(&Failure{Kind: Fatal, Message: "go of nil func value"})
+// RunCoroutine calls f on a goroutine of iter.Pull, which passes a panic or
+// runtime.Goexit on to the goroutine that asked for the next value.
+func RunCoroutine(f func()) {
+	run := latestRun.Load()
+	newGoroutine(run).supervise(f, func(failure *Failure) {
+		if failure != nil && failure.Kind == Panicked {
+			panic(failure.Value)
 		}
-		run, args := g.run, keep(args)
-		go supervise(run, false, func() { callPacked(args[0], args[1:]) }, run.childEnded)
-		return nil
+		run.childEnded(failure)
 	})
 }
-
-// fail ends the goroutine in a way that recover cannot stop.
-func (g *goroutine) fail(failure *Failure) {
-	if g.failure == nil {
-		failure.Stack = g.stack()
-		g.failure = failure
-	}
-	if g.id == 0 {
-		g.run.strangerEnded(failure)
-	}
-	runtime.Goexit()
-}
-
-// Reject ends the calling cell with err as its error.
-func Reject(err error) { self().fail(&Failure{Kind: Rejected, Value: err}) }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"time"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
@@ -60,18 +59,16 @@ func (r *Run) prepare(ctx context.Context) <-chan struct{} {
 }
 
 func (r *Run) run(asked <-chan struct{}, body func()) *Failure {
-	ended, started := make(chan *Failure, 1), make(chan string, 1)
-	go supervise(r, true, func() {
-		started <- stackHeading()
-		body()
-	}, func(failure *Failure) { ended <- failure })
+	g, ended := newGoroutine(r), make(chan *Failure, 1)
+	g.isCell = true
+	go g.supervise(body, func(failure *Failure) { ended <- failure })
 
 	var failure *Failure
 	select {
 	case failure = <-ended:
 	case <-asked:
 		if !r.Program || r.firstFailure() == nil {
-			failure = r.interrupt(<-started, ended)
+			failure = r.interrupt(g, ended)
 		}
 	}
 	r.lock.Lock()
@@ -117,45 +114,8 @@ func (r *Run) strangerEnded(failure *Failure) {
 	}
 }
 
-// interrupted returns a channel that is closed when g is to stop. It is nil for
-// goroutines in the background, which go on.
-func (g *goroutine) interrupted() <-chan struct{} {
-	if g.isCell {
-		return g.run.ctx.Done()
-	}
-	return nil
-}
-
-// deferGrace is how long deferred calls may take after an interrupt.
-const deferGrace = 40 * time.Millisecond
-
-func (g *goroutine) isInterrupted() bool { return g.isCell && g.run.ctx.Err() != nil }
-
-func (g *goroutine) poll() {
-	if g.isInterrupted() && time.Now().After(g.graceEnd) {
-		g.stop()
-	}
-}
-
-func (g *goroutine) stop() { g.fail(g.interruption()) }
-
-// interruption starts the grace for deferred calls, and returns the failure.
-func (g *goroutine) interruption() *Failure {
-	if g.graceEnd.IsZero() {
-		g.graceEnd = time.Now().Add(deferGrace)
-	}
-	return &Failure{Kind: Interrupted, Stack: g.stack()}
-}
-
-// Poll is what lowered code calls, from a site, when it finds [LoopFlag] or
-// [CallFlag] raised.
-func Poll(site int) {
-	g := self()
-	before := *g.top.site
-	*g.top.site = site
-	g.poll()
-	*g.top.site = before
-}
+// CurrentRun returns the cell that the calling goroutine runs or descends from.
+func CurrentRun() *Run { return self().run }
 
 // Aside runs body as a cell is run, but unseen: a failure is dropped.
 func Aside(ctx context.Context, body func()) {

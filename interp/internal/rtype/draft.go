@@ -122,27 +122,15 @@ func (d *Draft) DefineStruct(pkgPath string, fields []Field) {
 }
 
 // SetMethod defines the i'th method, in order of name. The signature has no
-// receiver; body gets the receiver as its first argument.
-func (d *Draft) SetMethod(i int, name string, signature reflect.Type, body func([]reflect.Value) []reflect.Value) {
-	entry := func(receiver reflect.Type, body func([]reflect.Value) []reflect.Value) int32 {
-		in, out := []reflect.Type{receiver}, []reflect.Type{}
-		for t := range signature.Ins() {
-			in = append(in, t)
-		}
-		for t := range signature.Outs() {
-			out = append(out, t)
-		}
-		return offsetOf(codePointer(reflect.MakeFunc(reflect.FuncOf(in, out, signature.IsVariadic()), body)))
-	}
+// receiver. The two function values take it first: direct as it is, and viaPointer
+// through a pointer.
+func (d *Draft) SetMethod(i int, name string, signature reflect.Type, direct, viaPointer reflect.Value) {
 	m := method{name: nameOffset(name), signature: offsetOf(unsafe.Pointer(headerOf(signature)))}
-	m.direct = entry(d.Type(), body)
+	m.direct = offsetOf(codePointer(direct))
 	m.viaInterface = m.direct
 	if !d.pointerShaped() {
 		// An interface holds such a value behind a pointer, and passes that.
-		m.viaInterface = entry(reflect.PointerTo(d.Type()), func(args []reflect.Value) []reflect.Value {
-			args[0] = args[0].Elem()
-			return body(args)
-		})
+		m.viaInterface = offsetOf(codePointer(viaPointer))
 	}
 	d.methods[i] = m
 }

@@ -13,9 +13,13 @@ func TestMethodsAreCalledByCompiledCode(t *testing.T) {
 		underlying := reflect.TypeOf(sample)
 		d := New(Spec{String: "main.T", PkgPath: "main", Shape: underlying, Methods: 1})
 		d.Pointer(0)
-		d.SetMethod(0, "String", reflect.TypeFor[func() string](), func(args []reflect.Value) []reflect.Value {
-			return []reflect.Value{reflect.ValueOf(fmt.Sprint("<", Retype(args[0], underlying), ">"))}
-		})
+		method := func(receiver reflect.Type) reflect.Value {
+			signature := reflect.FuncOf([]reflect.Type{receiver}, []reflect.Type{reflect.TypeFor[string]()}, false)
+			return reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
+				return []reflect.Value{reflect.ValueOf(fmt.Sprint("<", reflect.Indirect(args[0]), ">"))}
+			})
+		}
+		d.SetMethod(0, "String", reflect.TypeFor[func() string](), method(underlying), method(reflect.PointerTo(underlying)))
 		runtime.GC()
 		v := Retype(reflect.ValueOf(sample), d.Type())
 		want := fmt.Sprint("<", sample, ">")
@@ -57,9 +61,7 @@ func TestLastStubJumpsToItsClosure(t *testing.T) {
 	used := stubsUsed.Swap(stubCount - 1)
 	defer stubsUsed.Store(used)
 	d := New(Spec{String: "main.C", PkgPath: "main", Shape: reflect.TypeFor[chan int](), Methods: 1})
-	d.SetMethod(0, "Error", reflect.TypeFor[func() string](), func([]reflect.Value) []reflect.Value {
-		return []reflect.Value{reflect.ValueOf("last")}
-	})
+	d.SetMethod(0, "Error", reflect.TypeFor[func() string](), reflect.ValueOf(func(chan int) string { return "last" }), reflect.Value{})
 	if got := reflect.Zero(d.Type()).Interface().(error).Error(); got != "last" {
 		t.Errorf("got %q", got)
 	}

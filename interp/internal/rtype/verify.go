@@ -50,6 +50,8 @@ var facts = []fact{
 	{"reflect.Value", valueHolds},
 	{"the functions that reflect.MakeFunc makes", madeFuncHolds},
 	{"function values", stubHolds},
+	{"the register that holds a closure", forwarderHolds},
+	{"runtime.TypeAssertionError", assertionErrorHolds},
 }
 
 type (

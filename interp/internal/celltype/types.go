@@ -1,21 +1,31 @@
-package machine
+// Package celltype describes the types of cells at run time, and gives each the
+// two Go types that it needs. The two have one memory layout, so that a value
+// changes from one to the other without being copied.
+//
+//   - The storage form is the type of variables. It has no names of the user's,
+//     no methods and only exported fields, since yaegi can work with no other.
+//   - The public form is what a value has inside an interface. It is a real Go
+//     type with real methods, so that compiled code such as fmt treats it as it
+//     treats its own types.
+//
+// The state is per process, and a type is never freed, since the runtime assumes
+// that of its descriptors. Of ours the package imports only rtype.
+package celltype
 
 import (
 	"fmt"
-	"go/token"
 	"reflect"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
 
 // A Type describes a Go type. Types are interned, so identical types are one
-// pointer, in every cell.
+// pointer, in every cell. It is compiled (Host), named (Name to Underlying) or
+// composite (Key to Methods).
 type Type struct {
 	Kind reflect.Kind
-	// Host is set for a type that is compiled into this program; then the fields
-	// below are not, but for an interface's Methods.
+	// Host is set for a type that is compiled into this program.
 	Host reflect.Type
 
 	Name       string // of a type declared in interpreted code, as "main.Pair"
@@ -36,7 +46,6 @@ type Type struct {
 	public  atomic.Pointer[reflect.Type]
 	users   map[*Type]bool // types whose public form is built from this one's
 	methods atomic.Pointer[methodSet]
-	pointer *Type
 }
 
 // A Field is a field of a struct.
@@ -70,8 +79,8 @@ func (t *Type) register() *Type {
 // ID is a number that no other type has.
 func (t *Type) ID() int { return t.id }
 
-// HostType returns the Type of a compiled type that is basic or named.
-func HostType(host reflect.Type) *Type {
+// Host returns the Type of a compiled type that is basic or named.
+func Host(host reflect.Type) *Type {
 	typesLock.Lock()
 	defer typesLock.Unlock()
 	if byHost[host] == nil {
@@ -80,9 +89,9 @@ func HostType(host reflect.Type) *Type {
 	return byHost[host]
 }
 
-// NamedType returns the type that key identifies. If it is new, the caller must
+// Named returns the type that key identifies. If it is new, the caller must
 // set its Kind, its name and its Underlying type.
-func NamedType(key string) (t *Type, isNew bool) {
+func Named(key string) (t *Type, isNew bool) {
 	typesLock.Lock()
 	defer typesLock.Unlock()
 	if byKey[key] == nil {
@@ -113,9 +122,6 @@ func composite(t *Type) *Type {
 		return known
 	}
 	byKey[string(key)] = t.register()
-	if t.Kind == reflect.Pointer {
-		t.Elem.pointer = t
-	}
 	return t
 }
 
@@ -133,9 +139,9 @@ func (t *Type) parts() []*Type {
 	return append(append(parts, t.In...), t.Out...)
 }
 
-// Compiled reports whether t's two forms are the same, so that a value enters
+// HasOneForm reports whether t's two forms are the same, so that a value enters
 // an interface as it is.
-func (t *Type) Compiled() bool {
+func (t *Type) HasOneForm() bool {
 	if t.Host != nil {
 		return true
 	}
@@ -143,82 +149,9 @@ func (t *Type) Compiled() bool {
 		return false
 	}
 	for _, part := range t.parts() {
-		if !part.Compiled() {
+		if !part.HasOneForm() {
 			return false
 		}
 	}
 	return true
-}
-
-// String names the type as reflect does.
-func (t *Type) String() string { return t.format(false) }
-
-// format spells out import paths when full is set, as Go does within type arguments.
-func (t *Type) format(full bool) string {
-	list := func(types []*Type, full bool, separator string) string {
-		names := make([]string, len(types))
-		for i, t := range types {
-			names[i] = t.format(full)
-		}
-		return strings.Join(names, separator)
-	}
-	switch {
-	case t.Host != nil && full && t.Host.PkgPath() != "":
-		return t.Host.PkgPath() + "." + t.Host.Name()
-	case t.Host != nil:
-		return t.Host.String()
-	case t.Name != "" && len(t.TypeArgs) > 0:
-		return t.Name + "[" + list(t.TypeArgs, true, ",") + "]"
-	case t.Name != "":
-		return t.Name
-	}
-	var members []string
-	switch t.Kind {
-	case reflect.Pointer:
-		return "*" + t.Elem.format(full)
-	case reflect.Slice:
-		return "[]" + t.Elem.format(full)
-	case reflect.Array:
-		return fmt.Sprintf("[%d]%s", t.Len, t.Elem.format(full))
-	case reflect.Map:
-		return "map[" + t.Key.format(full) + "]" + t.Elem.format(full)
-	case reflect.Chan:
-		return t.Dir.String() + " " + t.Elem.format(full)
-	case reflect.Func:
-		in, out := list(t.In, full, ", "), list(t.Out, full, ", ")
-		if t.Variadic {
-			last := t.In[len(t.In)-1].format(full)
-			in = strings.TrimSuffix(in, last) + "..." + last[len("[]"):]
-		}
-		if len(t.Out) > 1 {
-			out = "(" + out + ")"
-		}
-		return strings.TrimSpace("func(" + in + ") " + out)
-	case reflect.Struct:
-		for _, f := range t.Fields {
-			member := f.Type.format(full)
-			if !f.Embedded {
-				member = f.Name + " " + member
-				if full && f.PkgPath != "" {
-					member = f.PkgPath + "." + member
-				}
-			}
-			if f.Tag != "" {
-				member += " " + strconv.Quote(f.Tag)
-			}
-			members = append(members, member)
-		}
-	case reflect.Interface:
-		for _, m := range t.Methods {
-			member := m.Name + strings.TrimPrefix(m.Signature.format(full), "func")
-			if !token.IsExported(m.Name) {
-				member = m.PkgPath + "." + member
-			}
-			members = append(members, member)
-		}
-	}
-	if len(members) == 0 {
-		return t.Kind.String() + " {}"
-	}
-	return t.Kind.String() + " { " + strings.Join(members, "; ") + " }"
 }

@@ -1,63 +1,65 @@
-package machine
+package operation
 
 import (
 	"reflect"
 	"unsafe"
 
+	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
-// Builtin returns the built-in function, or function of package unsafe, with
-// that name, for arguments and results of the given types.
-func Builtin(name string, in, out []reflect.Type) (reflect.Value, bool) {
-	body, ok := builtin(name)
-	if !ok {
-		return reflect.Value{}, false
-	}
-	return operation(in, out, func(args []reflect.Value) []reflect.Value {
-		result := body(args, out)
-		if len(out) == 0 {
-			return nil
-		}
-		return []reflect.Value{result}
-	}), true
+// Builtin is the built-in function, or function of package unsafe, with that Name.
+type Builtin struct {
+	Name      string
+	Signature reflect.Type // of this call of it
 }
 
-type builtinBody = func(args []reflect.Value, out []reflect.Type) reflect.Value
+// IsBuiltin reports whether [Builtin] can have the name.
+func IsBuiltin(name string) bool { return builtin(name) != nil }
 
-func builtin(name string) (builtinBody, bool) {
+func (o Builtin) Func() reflect.Value {
+	body := builtin(o.Name)
+	if o.Signature.NumOut() == 0 {
+		return reflect.MakeFunc(o.Signature, func(args values) values {
+			body(args, nil)
+			return nil
+		})
+	}
+	out := o.Signature.Out(0)
+	return reflect.MakeFunc(o.Signature, func(args values) values { return values{body(args, out)} })
+}
+
+func builtin(name string) func(args values, out reflect.Type) reflect.Value {
 	switch name {
 	case "append":
-		return func(args []reflect.Value, _ []reflect.Type) reflect.Value {
+		return func(args values, _ reflect.Type) reflect.Value {
 			more := asSlice(args[1])
 			if args[0].Len()+more.Len() < 0 {
 				panic(runtimeError("growslice: len out of range"))
 			}
 			return reflect.AppendSlice(args[0], more)
-		}, true
+		}
 	case "copy":
-		return func(args []reflect.Value, _ []reflect.Type) reflect.Value {
+		return func(args values, _ reflect.Type) reflect.Value {
 			return reflect.ValueOf(reflect.Copy(args[0], asSlice(args[1])))
-		}, true
+		}
 	case "clear", "close", "delete", "panic", "print", "println":
-		return func(args []reflect.Value, _ []reflect.Type) reflect.Value {
+		return func(args values, _ reflect.Type) reflect.Value {
 			statement(name, args)
 			return reflect.Value{}
-		}, true
+		}
 	case "recover":
-		return func([]reflect.Value, []reflect.Type) reflect.Value { return reflect.ValueOf(new(Recover())).Elem() }, true
+		return func(values, reflect.Type) reflect.Value { return reflect.ValueOf(new(machine.Recover())).Elem() }
 	case "min", "max":
-		return func(args []reflect.Value, _ []reflect.Type) reflect.Value { return extreme(name == "min", args) }, true
+		return func(args values, _ reflect.Type) reflect.Value { return extreme(name == "min", args) }
 	case "complex", "real", "imag":
-		return func(args []reflect.Value, out []reflect.Type) reflect.Value {
-			return reflect.ValueOf(complexPart(name, args)).Convert(out[0])
-		}, true
+		return func(args values, out reflect.Type) reflect.Value {
+			return reflect.ValueOf(complexPart(name, args)).Convert(out)
+		}
 	case "Add", "Slice", "SliceData", "String", "StringData":
-		return func(args []reflect.Value, out []reflect.Type) reflect.Value {
-			return unsafeFunction(name, args, out[0])
-		}, true
+		return func(args values, out reflect.Type) reflect.Value { return unsafeFunction(name, args, out) }
 	}
-	return nil, false
+	return nil
 }
 
 func asSlice(v reflect.Value) reflect.Value {
@@ -67,7 +69,7 @@ func asSlice(v reflect.Value) reflect.Value {
 	return v
 }
 
-func statement(name string, args []reflect.Value) {
+func statement(name string, args values) {
 	switch name {
 	case "clear":
 		args[0].Clear()
@@ -117,7 +119,7 @@ func printValue(v reflect.Value) {
 	}
 }
 
-func extreme(smallest bool, args []reflect.Value) reflect.Value {
+func extreme(smallest bool, args values) reflect.Value {
 	best := clone(args[0]).Elem()
 	for _, arg := range args[1:] {
 		switch {
@@ -141,7 +143,7 @@ func pick[T int64 | uint64 | float64 | string](smallest bool, a, b T) T {
 	return max(a, b)
 }
 
-func complexPart(name string, args []reflect.Value) any {
+func complexPart(name string, args values) any {
 	switch name {
 	case "real":
 		return real(args[0].Complex())
@@ -152,7 +154,7 @@ func complexPart(name string, args []reflect.Value) any {
 }
 
 //go:nocheckptr
-func unsafeFunction(name string, args []reflect.Value, out reflect.Type) reflect.Value {
+func unsafeFunction(name string, args values, out reflect.Type) reflect.Value {
 	pointer := args[0].UnsafePointer()
 	if name == "SliceData" || name == "StringData" {
 		return reflect.NewAt(out.Elem(), pointer)

@@ -1,4 +1,4 @@
-package machine
+package celltype
 
 import (
 	"reflect"
@@ -11,7 +11,9 @@ import (
 // byPublic maps each public form, past or present, to its *Type.
 var byPublic sync.Map
 
-func typeOf(public reflect.Type) *Type {
+// Of returns the type that has or had the given public form, or nil if that is
+// a compiled type.
+func Of(public reflect.Type) *Type {
 	t, _ := byPublic.Load(public)
 	described, _ := t.(*Type)
 	return described
@@ -37,7 +39,7 @@ func (t *Type) Public() reflect.Type {
 		define()
 	}
 	for t, form := range b.forms {
-		if !t.Compiled() {
+		if !t.HasOneForm() {
 			byPublic.Store(form, t)
 		}
 		t.public.Store(&form)
@@ -93,7 +95,7 @@ func (b *publicBuilder) form(t *Type) reflect.Type {
 
 // formFor returns part's form, and notes that user's form is stale once that is.
 func (b *publicBuilder) formFor(user, part *Type) reflect.Type {
-	if !part.Compiled() {
+	if !part.HasOneForm() {
 		part.usedBy(user)
 	}
 	return b.form(part)
@@ -118,26 +120,15 @@ func (b *publicBuilder) start(t *Type) *rtype.Draft {
 	return draft
 }
 
+// defineMethods has the runtime's method table lead to t's entries.
 func (b *publicBuilder) defineMethods(t *Type, draft *rtype.Draft) {
 	for i, key := range t.methods.Load().exported() {
 		signature := b.formFor(t, key.Signature)
-		receiver, storage := t.storageForm(), key.Signature.storageForm()
-		b.methods = append(b.methods, func() {
-			draft.SetMethod(i, key.Name, signature, func(args []reflect.Value) []reflect.Value {
-				if key.Name == "Error" && signature == errorMethod && isAskedByYaegi() {
-					return []reflect.Value{reflect.ValueOf("")}
-				}
-				args[0] = rtype.Retype(args[0], receiver)
-				for i := range args[1:] {
-					args[i+1] = rtype.Retype(args[i+1], storage.In(i))
-				}
-				results := t.methods.Load().bodies[key].call(args)
-				for i := range results {
-					results[i] = rtype.Retype(results[i], signature.Out(i))
-				}
-				return results
-			})
-		})
+		direct, viaPointer := t.entry(key), t.entry(key)
+		if t.Kind != reflect.Pointer {
+			viaPointer = composite(&Type{Kind: reflect.Pointer, Elem: t}).entry(key)
+		}
+		b.methods = append(b.methods, func() { draft.SetMethod(i, key.Name, signature, direct, viaPointer) })
 	}
 }
 
@@ -153,9 +144,9 @@ func (t *Type) dropPublic() bool {
 	return true
 }
 
-// current returns the dynamic value v in the latest public form of its type.
-func current(v reflect.Value) reflect.Value {
-	if t := typeOf(v.Type()); t != nil {
+// Current returns the dynamic value v in the latest public form of its type.
+func Current(v reflect.Value) reflect.Value {
+	if t := Of(v.Type()); t != nil {
 		return rtype.Retype(v, t.Public())
 	}
 	return v

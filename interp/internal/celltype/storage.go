@@ -1,4 +1,4 @@
-package machine
+package celltype
 
 import (
 	"fmt"
@@ -104,97 +104,15 @@ func (t *Type) shape() reflect.Type {
 }
 
 func (t *Type) draft(name, pkgPath string, methods int) *rtype.Draft {
-	structure := t.structure()
+	structure := t.Structure()
 	params := len(structure.In) + len(structure.Out)
 	return rtype.New(rtype.Spec{String: name, PkgPath: pkgPath, Shape: t.shape(), Params: params, Methods: methods})
 }
 
-// structure returns t's underlying type.
-func (t *Type) structure() *Type {
+// Structure returns t's underlying type.
+func (t *Type) Structure() *Type {
 	if t.Underlying != nil {
 		return t.Underlying
 	}
 	return t
-}
-
-// SameLayout reports whether a value of type a, and all that it points to, can
-// be used as one of type b. Among types that Go lets convert, that fails only
-// where one side has a compiled interface with methods and the other has not.
-func SameLayout(a, b reflect.Type) bool { return sameLayout(a, b, map[[2]reflect.Type]bool{}) }
-
-func sameLayout(a, b reflect.Type, assumed map[[2]reflect.Type]bool) bool {
-	if a == b || assumed[[2]reflect.Type{a, b}] {
-		return true
-	}
-	if a.Kind() != b.Kind() {
-		return false
-	}
-	assumed[[2]reflect.Type{a, b}] = true
-	same := true
-	switch a.Kind() {
-	case reflect.Interface:
-		return a.NumMethod() == b.NumMethod()
-	case reflect.Map:
-		return sameLayout(a.Key(), b.Key(), assumed) && sameLayout(a.Elem(), b.Elem(), assumed)
-	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Chan:
-		return sameLayout(a.Elem(), b.Elem(), assumed)
-	case reflect.Struct:
-		same = a.NumField() == b.NumField()
-		for i := 0; same && i < a.NumField(); i++ {
-			same = sameLayout(a.Field(i).Type, b.Field(i).Type, assumed)
-		}
-	case reflect.Func:
-		same = a.NumIn() == b.NumIn() && a.NumOut() == b.NumOut()
-		for i := 0; same && i < a.NumIn(); i++ {
-			same = sameLayout(a.In(i), b.In(i), assumed)
-		}
-		for i := 0; same && i < a.NumOut(); i++ {
-			same = sameLayout(a.Out(i), b.Out(i), assumed)
-		}
-	}
-	return same
-}
-
-// adapt returns v as a value of type t: the same Go type, in another form.
-func adapt(v reflect.Value, t reflect.Type) reflect.Value {
-	switch {
-	case v.Type() == t:
-		return v
-	case t.Kind() != reflect.Interface:
-		return rtype.Retype(v, t)
-	}
-	adapted := reflect.New(t).Elem()
-	if !v.IsNil() {
-		adapted.Set(current(v.Elem()))
-	}
-	return adapted
-}
-
-// AdaptFunc returns the compiled function fn with the type want, which is the
-// storage form of its signature.
-func AdaptFunc(fn reflect.Value, want reflect.Type) reflect.Value {
-	if SameLayout(fn.Type(), want) {
-		return rtype.Retype(fn, want)
-	}
-	return reflect.MakeFunc(want, func(args []reflect.Value) []reflect.Value { return callAdapted(fn, args, want) })
-}
-
-// callAdapted calls fn, and returns its results as those of the function type results.
-func callAdapted(fn reflect.Value, args []reflect.Value, results reflect.Type) []reflect.Value {
-	for i, arg := range args {
-		args[i] = adapt(arg, fn.Type().In(i))
-	}
-	out := callPacked(fn, args)
-	for i, result := range out {
-		out[i] = adapt(result, results.Out(i))
-	}
-	return out
-}
-
-// callPacked calls fn with arguments whose variadic part is already a slice.
-func callPacked(fn reflect.Value, args []reflect.Value) []reflect.Value {
-	if fn.Type().IsVariadic() {
-		return fn.CallSlice(args)
-	}
-	return fn.Call(args)
 }

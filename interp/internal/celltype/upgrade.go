@@ -1,4 +1,4 @@
-package machine
+package celltype
 
 import (
 	"reflect"
@@ -7,9 +7,10 @@ import (
 
 // Upgrade brings every interface value that the variables lead to into the
 // latest public form of its type, so that values stored before a type gained a
-// method have it too, and still equal the ones stored after.
-func Upgrade(variables []reflect.Value) {
-	u := upgrader{seen: map[visit]bool{}, holds: map[reflect.Type]bool{}}
+// method have it too, and still equal the ones stored after. captured gives the
+// variables of a function value, as one addressable struct, or the zero Value.
+func Upgrade(variables []reflect.Value, captured func(fn reflect.Value) reflect.Value) {
+	u := upgrader{captured: captured, seen: map[visit]bool{}, holds: map[reflect.Type]bool{}}
 	for _, v := range variables {
 		u.walk(v)
 	}
@@ -22,9 +23,10 @@ type visit struct {
 }
 
 type upgrader struct {
-	seen    map[visit]bool
-	holds   map[reflect.Type]bool
-	changes int
+	captured func(fn reflect.Value) reflect.Value
+	seen     map[visit]bool
+	holds    map[reflect.Type]bool
+	changes  int
 }
 
 // walk upgrades what the addressable value v holds.
@@ -38,7 +40,7 @@ func (u *upgrader) walk(v reflect.Value) {
 		if v.IsNil() {
 			return
 		}
-		held, changed := u.upgraded(current(v.Elem()))
+		held, changed := u.upgraded(Current(v.Elem()))
 		if (changed || held.Type() != v.Elem().Type()) && held.Type().Implements(v.Type()) {
 			v.Set(held)
 			u.changes++
@@ -48,8 +50,8 @@ func (u *upgrader) walk(v reflect.Value) {
 			u.walk(v.Elem())
 		}
 	case reflect.Func:
-		for _, bound := range captured(v) {
-			u.upgraded(bound)
+		if variables := u.captured(v); variables.IsValid() {
+			u.walk(variables)
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
@@ -114,7 +116,7 @@ func (u *upgrader) mayHoldInterface(t reflect.Type) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		holds = u.mayHoldInterface(t.Elem())
 	case reflect.Struct:
-		for i := 0; i < t.NumField() && !holds && passive(t); i++ {
+		for i := 0; i < t.NumField() && !holds && isPlainData(t); i++ {
 			holds = u.mayHoldInterface(t.Field(i).Type)
 		}
 	}
@@ -122,12 +124,12 @@ func (u *upgrader) mayHoldInterface(t reflect.Type) bool {
 	return holds
 }
 
-// passive reports whether a struct type is plain data. Others, such as a server,
+// isPlainData reports whether a struct type only holds values. Others, such as a server,
 // have goroutines of their own that a walk would race with.
-func passive(t reflect.Type) bool {
+func isPlainData(t reflect.Type) bool {
 	switch t.PkgPath() {
 	case "", "errors", "fmt", "container/list", "container/ring", "github.com/tfrepl/tfrepl/tfbind/nn", "storage":
 		return true
 	}
-	return typeOf(t) != nil
+	return Of(t) != nil
 }

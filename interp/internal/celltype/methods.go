@@ -1,0 +1,131 @@
+package celltype
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
+)
+
+// A methodSet is never changed once a Type holds it.
+type methodSet struct {
+	keys []MethodKey // the present methods, by name
+	// entries also keeps methods that a later cell replaced by one of another
+	// signature, since earlier interface values still call them. The runtime's
+	// method tables hold them too, so a method keeps its entry when it gets another body.
+	entries map[MethodKey]*rtype.Forwarder
+}
+
+func (s *methodSet) exported() []MethodKey {
+	if s == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.keys), func(k MethodKey) bool { return k.PkgPath != "" })
+}
+
+// SetMethods gives t its method set. Each function takes the receiver first, and
+// has a type in storage form. A type and the pointer to it must both have theirs
+// before either is made public. The result says whether a public form became
+// outdated, which calls for [Upgrade].
+func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
+	typesLock.Lock()
+	defer typesLock.Unlock()
+	set := &methodSet{entries: map[MethodKey]*rtype.Forwarder{}}
+	set.keys = slices.SortedFunc(maps.Keys(methods), func(a, b MethodKey) int { return cmp.Compare(a.Name, b.Name) })
+	old := t.methods.Load()
+	if old != nil {
+		maps.Copy(set.entries, old.entries)
+	}
+	for key, body := range methods {
+		if set.entries[key] == nil {
+			set.entries[key] = &rtype.Forwarder{Code: rtype.NewForwardingCode()}
+		}
+		set.entries[key].Aim(body)
+	}
+	t.methods.Store(set)
+	return !slices.Equal(old.exported(), set.exported()) && t.dropPublic()
+}
+
+// entry returns a function value, of no particular type, that calls a method's latest body.
+func (t *Type) entry(key MethodKey) reflect.Value {
+	return t.methods.Load().entries[key].Value(reflect.TypeFor[func()]())
+}
+
+// Method returns the latest body of a method that t has or had, as a function
+// value of no particular type, or the zero Value.
+func (t *Type) Method(key MethodKey) reflect.Value {
+	if set := t.methods.Load(); set != nil && set.entries[key] != nil {
+		return set.entries[key].Target()
+	}
+	return reflect.Value{}
+}
+
+// MissingMethod returns the name of a method of the interface type want that
+// the dynamic type lacks, or "".
+func MissingMethod(dynamic reflect.Type, want *Type) string {
+	own := Of(dynamic)
+	if own != nil {
+		dynamic = own.Public()
+	}
+	if want.Host != nil {
+		return missingHostMethod(dynamic, want.Host)
+	}
+	for _, key := range want.Structure().Methods {
+		var found bool
+		switch {
+		case own == nil:
+			found = HostMethod(dynamic, key).IsValid()
+		case own.Kind == reflect.Interface:
+			found = slices.Contains(own.Structure().Methods, key)
+		default:
+			set := own.methods.Load()
+			found = set != nil && slices.Contains(set.keys, key)
+		}
+		if !found {
+			return key.Name
+		}
+	}
+	return ""
+}
+
+func missingHostMethod(dynamic, want reflect.Type) string {
+	if dynamic.Implements(want) {
+		return ""
+	}
+	for m := range want.Methods() {
+		if _, ok := dynamic.MethodByName(m.Name); !ok {
+			return m.Name
+		}
+	}
+	return want.Method(0).Name // one has another signature
+}
+
+type hostMethodKey struct {
+	receiver reflect.Type
+	MethodKey
+}
+
+var hostMethods sync.Map // of hostMethodKey to reflect.Value
+
+// HostMethod returns a compiled type's method as a function that takes the
+// receiver first, or the zero Value if it has none with that signature.
+func HostMethod(receiver reflect.Type, key MethodKey) reflect.Value {
+	if known, ok := hostMethods.Load(hostMethodKey{receiver, key}); ok {
+		return known.(reflect.Value)
+	}
+	var fn reflect.Value
+	if m, ok := receiver.MethodByName(key.Name); ok && m.Func.IsValid() {
+		in := slices.Collect(m.Type.Ins())[1:]
+		signature := reflect.FuncOf(in, slices.Collect(m.Type.Outs()), m.Type.IsVariadic())
+		// An instance of a generic type, such as iter.Seq[int], has a compiled form
+		// and one of ours, which only the spelling connects.
+		if signature == key.Signature.Public() || signature.String() == key.Signature.String() {
+			fn = m.Func
+		}
+	}
+	hostMethods.Store(hostMethodKey{receiver, key}, fn)
+	return fn
+}
