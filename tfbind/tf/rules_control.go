@@ -137,7 +137,7 @@ func (c *call) throughLoop() []*Tensor {
 		if i < len(tr.params) {
 			results, state = append(results, tr.results[i]), append(state, orZeros(c.upstream[i], c.out[i]))
 		} else {
-			state = append(state, ZerosLike(c.in[i]))
+			state = append(state, summable(ZerosLike(c.in[i])))
 		}
 	}
 	back := loop{op: "While"}
@@ -150,7 +150,7 @@ func (c *call) throughLoop() []*Tensor {
 			if i < len(results) {
 				g = orZeros(g, values[sources[i]])
 			} else {
-				g = addGradients(sums[i], g)
+				g = addGradients(sums[i], summable(g))
 			}
 			next = append(next, likeInput(g, values[sources[i]]))
 		}
@@ -159,9 +159,17 @@ func (c *call) throughLoop() []*Tensor {
 	state, _ = back.run(state)
 	gradients := make([]*Tensor, len(c.in))
 	for j, i := range active {
-		gradients[i] = likeInput(state[1+j], c.in[i])
+		gradients[i] = likeInput(state[1+j].as(c.in[i].dtype), c.in[i])
 	}
 	return gradients
+}
+
+// summable widens a gradient, or nil, to which many turns will add.
+func summable(g *Tensor) *Tensor {
+	if g != nil && g.dtype.isHalf() {
+		return g.as(Float32)
+	}
+	return g
 }
 
 // likeInput restores what is known of a gradient's shape.
