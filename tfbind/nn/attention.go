@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -19,17 +20,29 @@ type Attention struct {
 // MultiHeadAttention lets each position of a sequence [batch, positions,
 // features] mix in the others, through heads whose keys and values have the
 // given size. Its weights are a kernel and a bias each for queries, keys, values
-// and the output. It takes [Causal], [AttentionDropout], [NoBias] and [Initializer].
+// and the output. It takes [Causal], [AttentionDropout] and the options of [Dense].
 func MultiHeadAttention(heads, size int, options ...Option) *Attention {
 	mustBePositive("MultiHeadAttention", "number of heads", heads)
 	mustBePositive("MultiHeadAttention", "size", size)
-	s := settings{}.with("MultiHeadAttention", options, "Causal", "AttentionDropout", "NoBias", "Initializer")
-	return &Attention{base{name: fmt.Sprintf("MultiHeadAttention(%d, %d)", heads, size)}, s, heads, size}
+	s := settings{}.with("MultiHeadAttention", options, andKernel("Causal", "AttentionDropout")...)
+	o := s.kernelOrigin("multi_head_attention", "query/", "key/", "value/", "attention_output/")
+	return &Attention{base{name: fmt.Sprintf("MultiHeadAttention(%d, %d)", heads, size), origin: o}, s, heads, size}
 }
 
 // Forward has the sequence x attend to itself.
 func (l *Attention) Forward(x *tf.Tensor, training bool) *tf.Tensor {
 	y, _ := l.Attend(x, x, nil, training)
+	return y
+}
+
+func (l *Attention) masked(x, mask *tf.Tensor, training bool) *tf.Tensor {
+	l.features(x, sequenceAxes...)
+	var pairs *tf.Tensor
+	if mask != nil {
+		l.mustFit(x, mask)
+		pairs = mask.ExpandDims(2).And(mask.ExpandDims(1))
+	}
+	y, _ := l.Attend(x, x, pairs, training)
 	return y
 }
 
@@ -39,8 +52,8 @@ func (l *Attention) Forward(x *tf.Tensor, training bool) *tf.Tensor {
 // scores are [batch, heads, queries, values].
 func (l *Attention) Attend(query, value, mask *tf.Tensor, training bool) (output, scores *tf.Tensor) {
 	queryFeatures, valueFeatures := l.features(query, sequenceAxes...), l.features(value, sequenceAxes...)
-	if mask != nil && (mask.DType() != tf.Bool || mask.Rank() != 3) {
-		panic(misuse(l.name, "want a mask of bool [batch, queries, values]", mask))
+	if mask != nil && (mask.DType() != tf.Bool || !broadcastsTo(mask.Shape(), rows(query), query.Shape()[1], value.Shape()[1])) {
+		panic(misuse(l.name, "want a mask of bool [batch, queries, values]", query, value, mask))
 	}
 	w := l.build(query.DType(), func() []*tf.Tensor { return l.initial(queryFeatures, valueFeatures) })
 	each := len(w) / 4
@@ -70,6 +83,10 @@ func (l *Attention) Attend(query, value, mask *tf.Tensor, training bool) (output
 		mix = drop(scores, l.dropout)
 	}
 	return project("bqhk,hkf->bqf", tf.Einsum("bhqv,bvhk->bqhk", mix, v), 3), scores
+}
+
+func broadcastsTo(from []int, to ...int) bool {
+	return slices.EqualFunc(from, to, func(a, b int) bool { return a == b || a == 1 || b == 1 || a < 0 || b < 0 })
 }
 
 func (l *Attention) initial(queryFeatures, valueFeatures int) (weights []*tf.Tensor) {

@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,6 +23,7 @@ const (
 	optimizerPrefix = "optimizer/"
 	randomKey       = "random"
 	inputKey        = "input"
+	textInputKey    = "text_input"
 )
 
 type contents map[string]*tf.Tensor
@@ -30,11 +32,11 @@ type contents map[string]*tf.Tensor
 // file. Unless optimizer is nil it adds the optimizer's state and that of tf's
 // randomness, so that training can go on as if it had never stopped.
 func SaveCheckpoint(path string, model Layer, optimizer *Optimizer) error {
-	var input *inputSpec
+	var inputs []spec
 	if n, ok := model.(*Network); ok && n.seen.Load() != nil {
-		input = &n.seen.Load().input
+		inputs = n.seen.Load().inputs
 	}
-	return catching(func() error { return saveCheckpoint(path, model, optimizer, input, &progress{}) })
+	return catching(func() error { return saveCheckpoint(path, model, optimizer, inputs, &progress{}) })
 }
 
 // LoadCheckpoint gives the model the weights of a checkpoint and, unless
@@ -55,9 +57,9 @@ func checkDestination(path string) error {
 	return nil
 }
 
-func saveCheckpoint(path string, model Layer, o *Optimizer, input *inputSpec, p *progress) error {
+func saveCheckpoint(path string, model Layer, o *Optimizer, inputs []spec, p *progress) error {
 	if model == nil || len(model.Weights()) == 0 {
-		return fmt.Errorf("save %s: the model has no weights; its first Forward makes them", path)
+		return fmt.Errorf("save %s: %w", path, errNoWeights)
 	}
 	weights, c := distinct(model.Weights()), contents{}
 	c.putList(weightsPrefix, weights)
@@ -65,14 +67,12 @@ func saveCheckpoint(path string, model Layer, o *Optimizer, input *inputSpec, p 
 	for name, values := range p.history {
 		c[historyPrefix+name] = tf.Const(values)
 	}
-	if input != nil && len(input.shape) > 0 && input.dtype.Size() > 0 && !slices.Contains(input.shape[1:], -1) {
-		c[inputKey] = tf.Zeros(append([]int{0}, input.shape[1:]...)...).Cast(input.dtype)
-	}
+	c.putInputs(inputs)
 	if o != nil {
 		maps.Copy(c, o.counters())
 		for i, w := range weights {
 			for j, slot := range o.existingSlots(w) {
-				c[o.slotKey(i, j)] = slot
+				c[o.slotKey(i, o.slotNamesOf(w)[j])] = slot
 			}
 		}
 	}
@@ -96,18 +96,19 @@ func (c contents) restore(model Layer, o *Optimizer, accept func(progress) error
 	if err != nil {
 		return err
 	}
-	p := progress{History{}, c.list(bestPrefix)}
+	p := progress{history: History{}}
 	targets := contents{}
 	targets.putList(weightsPrefix, weights)
 	if err := c.fits(targets); err != nil {
 		return err
 	}
-	if p.best != nil {
+	if c.list(bestPrefix) != nil {
 		best := contents{}
 		best.putList(bestPrefix, weights)
-		if err := c.fits(best); err != nil || len(p.best) != len(weights) {
+		if err := c.fits(best); err != nil || len(c.list(bestPrefix)) != len(weights) {
 			return errors.Join(errors.New("its best weights do not fit the model"), err)
 		}
+		p.best = c.list(bestPrefix)
 	}
 	for key, t := range c {
 		if name, ok := strings.CutPrefix(key, historyPrefix); ok && t != nil {
@@ -137,13 +138,14 @@ func (c contents) build(model Layer) ([]*tf.Tensor, error) {
 	case want == 0:
 		return nil, errors.New("it holds no model's weights; tfio.LoadNamed reads any tensor file")
 	}
-	if input := c[inputKey]; len(distinct(model.Weights())) < want && input != nil && input.Rank() > 0 {
-		model.Forward(tf.Zeros(append([]int{1}, input.Shape()[1:]...)...).Cast(input.DType()), false)
+	inputs := c.inputs()
+	if len(distinct(model.Weights())) < want && inputs != nil {
+		forward(model, signal{tensors: inputs}, false)
 	}
 	weights := distinct(model.Weights())
 	if len(weights) != want {
 		hint := ""
-		if c[inputKey] == nil && len(weights) < want {
+		if inputs == nil && len(weights) < want {
 			hint = "; if it has not made them yet, call it once"
 		}
 		return nil, fmt.Errorf("it holds %d weights and the model has %d%s", want, len(weights), hint)
@@ -163,13 +165,13 @@ func (c contents) addOptimizer(targets contents, o *Optimizer, weights []*tf.Ten
 	}
 	maps.Copy(targets, o.counters())
 	for i, w := range weights {
-		for j := range o.slotNames {
-			key := o.slotKey(i, j)
+		for j, name := range o.slotNamesOf(w) {
+			key := o.slotKey(i, name)
 			if c[key] == nil && o.existingSlots(w) == nil {
 				continue
 			}
 			if targets[key] = o.slotsOf(w)[j]; c[key] == nil { // the weight had had no step
-				c[key] = tf.ZerosLike(w)
+				c[key] = tf.ZerosLike(targets[key])
 			}
 		}
 	}
@@ -183,6 +185,10 @@ func (c contents) addOptimizer(targets contents, o *Optimizer, weights []*tf.Ten
 
 func (c contents) fits(targets contents) error {
 	for _, key := range slices.Sorted(maps.Keys(targets)) {
+		// Averages of a model of 16-bit floats may have been saved in that precision.
+		if t := c[key]; t != nil && isHalf(t) && targets[key].DType() == tf.Float32 {
+			c[key] = widened(t)
+		}
 		if got, want := describe(c[key]), describe(targets[key]); got != want {
 			return fmt.Errorf("%s is %s in the file and %s in the model", key, got, want)
 		}
@@ -191,6 +197,41 @@ func (c contents) fits(targets contents) error {
 		}
 	}
 	return nil
+}
+
+// putInputs keeps a batch without rows of each input. One of strings is kept as
+// bytes under a name of its own, since not every format has strings.
+func (c contents) putInputs(inputs []spec) {
+	if slices.ContainsFunc(inputs, func(s spec) bool {
+		return len(s.shape) == 0 || slices.Contains(s.shape[1:], -1) || s.dtype.Size() == 0 && s.dtype != tf.String
+	}) {
+		return
+	}
+	for i, input := range inputs {
+		empty := tf.Zeros(append([]int{0}, input.shape[1:]...)...)
+		if input.dtype == tf.String {
+			c[numbered(textInputKey, i)] = empty.Cast(tf.Uint8)
+		} else {
+			c[numbered(inputKey, i)] = empty.Cast(input.dtype)
+		}
+	}
+}
+
+// inputs returns a batch of one row for each input that putInputs kept.
+func (c contents) inputs() (inputs []*tf.Tensor) {
+	for {
+		numbers, text := c[numbered(inputKey, len(inputs))], c[numbered(textInputKey, len(inputs))]
+		empty := cmp.Or(numbers, text)
+		if empty == nil || empty.Rank() == 0 {
+			return inputs
+		}
+		shape := append([]int{1}, empty.Shape()[1:]...)
+		if numbers != nil {
+			inputs = append(inputs, tf.Zeros(shape...).Cast(empty.DType()))
+		} else {
+			inputs = append(inputs, tf.Full("a", shape...))
+		}
+	}
 }
 
 func (c contents) putList(prefix string, tensors []*tf.Tensor) {
@@ -212,6 +253,6 @@ func (o *Optimizer) counters() contents {
 	return contents{prefix + "/steps": o.steps, prefix + "/rate": o.rate, randomKey: tf.RandomState()}
 }
 
-func (o *Optimizer) slotKey(weight, slot int) string {
-	return fmt.Sprintf("%s%s/%s/%d", optimizerPrefix, o.kind, o.slotNames[slot], weight)
+func (o *Optimizer) slotKey(weight int, slot string) string {
+	return fmt.Sprintf("%s%s/%s/%d", optimizerPrefix, o.kind, slot, weight)
 }

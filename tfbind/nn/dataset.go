@@ -1,10 +1,14 @@
 package nn
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
 // A Dataset streams batches of inputs x and targets y, which have equally many rows.
+// If it has a method Len() int, the progress bar takes that for their number.
 type Dataset interface {
 	// Each makes one pass over the data, and is called again for every epoch. It
 	// stops early, without an error, if yield returns false.
@@ -17,48 +21,113 @@ type Stream func(yield func(x, y *tf.Tensor) bool) error
 // Each calls s.
 func (s Stream) Each(yield func(x, y *tf.Tensor) bool) error { return s(yield) }
 
+// A Batch is all that a step can take. Its tensors have equally many rows.
+type Batch struct {
+	Inputs, Targets []*tf.Tensor
+	// Weights, unless nil, scales the loss of each row, or as [rows, steps] of each step.
+	Weights *tf.Tensor
+}
+
+// BatchStream is a [Stream] for several inputs or targets, or for sample weights.
+type BatchStream func(yield func(Batch) bool) error
+
+// Each fails unless the batches are plain pairs. [EachBatch] takes any.
+func (s BatchStream) Each(yield func(x, y *tf.Tensor) bool) error {
+	var tooRich error
+	err := s(func(b Batch) bool {
+		if len(b.Inputs) != 1 || len(b.Targets) != 1 || b.Weights != nil {
+			tooRich = errors.New("the batches have several inputs or targets, or weights, which Each would lose; use nn.EachBatch")
+			return false
+		}
+		return yield(b.Inputs[0], b.Targets[0])
+	})
+	return errors.Join(err, tooRich)
+}
+
+// EachBatch makes one pass over any dataset.
+func EachBatch(data Dataset, yield func(Batch) bool) error {
+	switch data := data.(type) {
+	case nil:
+		return errors.New("the dataset is nil")
+	case BatchStream:
+		return data(yield)
+	case batches:
+		return data.each(yield)
+	}
+	return data.Each(func(x, y *tf.Tensor) bool { return yield(Batch{Inputs: []*tf.Tensor{x}, Targets: []*tf.Tensor{y}}) })
+}
+
 type batches struct {
-	x, y    *tf.Tensor
+	all     *Batch
 	size    int
 	inOrder bool
 }
 
-// Batches cuts the rows of x and y, which are tensors or Go slices, into batches
-// of the given size; the last may be smaller. The rows are shuffled anew on each
-// pass, repeatably after tf.Seed, unless the option [InOrder] is given.
+// Batches cuts the rows of x and y into batches of the given size; the last may be
+// smaller. Each is a tensor, a Go slice, or a []*tf.Tensor of several inputs or
+// targets. The rows are shuffled anew on each pass, repeatably after tf.Seed. It
+// takes [InOrder] and [SampleWeights].
 func Batches(x, y any, size int, options ...Option) Dataset {
-	mustBePositive("Batches", "size", size)
-	b := batches{tf.Const(x), tf.Const(y), size, settings{}.with("Batches", options, "InOrder").inOrder}
-	mustBeBatch("Batches", b.x, b.y)
-	return b
+	const owner = "Batches"
+	mustBePositive(owner, "size", size)
+	s := settings{}.with(owner, options, "InOrder", "SampleWeights")
+	all := &Batch{tensorsOf(owner, "inputs", x), tensorsOf(owner, "targets", y), s.sampleWeights}
+	all.mustBeWhole(owner)
+	return batches{all, size, s.inOrder}
 }
 
-func mustBeBatch(owner string, x, y *tf.Tensor) {
-	if x == nil || y == nil || x.Rank() < 1 || y.Rank() < 1 || rows(x) != rows(y) || rows(x) < 1 {
-		panic(misuse(owner, "want inputs and targets with equally many rows, at least one", x, y))
+// inOrder is for a pass that must leave the randomness of training alone.
+func inOrder(data Dataset) Dataset {
+	if b, ok := data.(batches); ok {
+		b.inOrder = true
+		return b
 	}
+	return data
+}
+
+func (b Batch) rows() int { return rows(b.Inputs[0]) }
+
+func (b Batch) mustBeWhole(owner string) {
+	all := slices.Concat(b.Inputs, b.Targets)
+	if len(b.Inputs) == 0 || len(b.Targets) == 0 || all[0] == nil || all[0].Rank() < 1 || b.rows() < 1 || !haveRows(b.rows(), all) {
+		panic(misuse(owner, "want inputs and targets with equally many rows, at least one", all...))
+	}
+	if w := b.Weights; w != nil && (!haveRows(b.rows(), []*tf.Tensor{w}) || w.DType() == tf.String) {
+		panic(misuse(owner, "want a number as the sample weight of each row of the inputs", all[0], w))
+	}
+}
+
+func (b Batch) with(f func(*tf.Tensor) *tf.Tensor) Batch {
+	if b.Weights != nil {
+		b.Weights = f(b.Weights)
+	}
+	return Batch{mapped(b.Inputs, f), mapped(b.Targets, f), b.Weights}
 }
 
 func rows(x *tf.Tensor) int { return x.Shape()[0] }
 
-func (b batches) count() int { return (rows(b.x)-1)/b.size + 1 }
+func haveRows(n int, tensors []*tf.Tensor) bool {
+	return !slices.ContainsFunc(tensors, func(t *tf.Tensor) bool { return t == nil || t.Rank() < 1 || rows(t) != n })
+}
 
-func (b batches) Each(yield func(x, y *tf.Tensor) bool) error {
-	n := rows(b.x)
+func (b batches) Len() int { return (b.all.rows()-1)/b.size + 1 }
+
+func (b batches) Each(yield func(x, y *tf.Tensor) bool) error { return BatchStream(b.each).Each(yield) }
+
+func (b batches) each(yield func(Batch) bool) error {
+	n := b.all.rows()
 	var order []int64
 	if !b.inOrder {
 		order = tf.RandomPermutation(n).Flat().([]int64)
 	}
 	for from := 0; from < n; from += b.size {
 		to := from + min(b.size, n-from)
-		var x, y *tf.Tensor
-		if b.inOrder {
-			x, y = rowRange(b.x, from, to), rowRange(b.y, from, to)
-		} else {
+		pick := func(t *tf.Tensor) *tf.Tensor { return rowRange(t, from, to) }
+		if !b.inOrder {
 			picked := tf.Const(order[from:to])
-			x, y = apply("GatherV2", nil, b.x, picked, 0), apply("GatherV2", nil, b.y, picked, 0)
+			pick = func(t *tf.Tensor) *tf.Tensor { return apply("GatherV2", nil, t, picked, 0) }
 		}
-		if !yield(x, y) {
+		if !yield(b.all.with(pick)) {
 			break
 		}
 	}
@@ -66,3 +135,22 @@ func (b batches) Each(yield func(x, y *tf.Tensor) bool) error {
 }
 
 func rowRange(x *tf.Tensor, from, to int) *tf.Tensor { return x.Slice("?:?", from, min(to, rows(x))) }
+
+func (s signal) rowRange(from, to int) signal {
+	return s.with(func(t *tf.Tensor) *tf.Tensor { return rowRange(t, from, to) })
+}
+
+// joined undoes the cutting of a signal into ranges of rows.
+func joined(parts []signal) signal {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	var whole signal
+	for i := range parts[0].tensors {
+		whole.tensors = append(whole.tensors, tf.Concat(0, mapped(parts, func(s signal) *tf.Tensor { return s.tensors[i] })...))
+	}
+	if parts[0].mask != nil {
+		whole.mask = tf.Concat(0, mapped(parts, func(s signal) *tf.Tensor { return s.mask })...)
+	}
+	return whole
+}

@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -14,35 +13,36 @@ type dense struct {
 }
 
 // Dense multiplies the last axis by a kernel [features, units] and adds a bias
-// [units]. It takes [NoBias] and [Initializer].
+// [units]. It takes [NoBias], [Initializer], [L1], [L2] and [Name].
 func Dense(units int, options ...Option) Layer {
 	mustBePositive("Dense", "number of units", units)
-	s := settings{}.with("Dense", options, "NoBias", "Initializer")
-	return &dense{base{name: fmt.Sprintf("Dense(%d)", units)}, s, units}
+	s := settings{}.with("Dense", options, andKernel()...)
+	return &dense{base{name: fmt.Sprintf("Dense(%d)", units), traits: keepsMask, origin: s.kernelOrigin("dense", "")}, s, units}
 }
 
 func (l *dense) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
 	features := l.features(x)
-	w := l.build(x.DType(), func() []*tf.Tensor { return l.kernelAndBias(features, l.units) })
+	w := l.build(x.DType(), func() []*tf.Tensor { return l.kernelAndBias(l.units, features, l.units) })
 	l.mustMatch(x, w[0], 0)
-	if x.Rank() == 2 {
-		return addBias(x.MatMul(w[0]), w[1:])
-	}
-	// One product of all the rows is faster than a batch of small ones.
-	y := addBias(x.Reshape(-1, features).MatMul(w[0]), w[1:])
-	leading := x.Shape()[:x.Rank()-1]
-	if !slices.Contains(leading[1:], -1) {
-		return y.Reshape(append(leading, l.units)...)
-	}
-	return apply("Reshape", nil, y, tf.Concat(0, apply("Shape", nil, x).Slice(":-1"), tf.Const([]int32{int32(l.units)})))
+	return affine(x, w[0], w[1:])
 }
 
-// kernelAndBias returns the first weights of a layer whose outputs are the last axis of shape.
-func (s settings) kernelAndBias(shape ...int) []*tf.Tensor {
+// affine multiplies the last axis of x by kernel.
+func affine(x, kernel *tf.Tensor, biasIfAny []*tf.Tensor) *tf.Tensor {
+	if x.Rank() == 2 {
+		return addBias(x.MatMul(kernel), biasIfAny)
+	}
+	// One product of all the rows is faster than a batch of small ones.
+	y := addBias(x.Reshape(-1, lastDim(x)).MatMul(kernel), biasIfAny)
+	return withLastAxes(y, x, x.Rank()-1, lastDim(kernel))
+}
+
+// kernelAndBias returns the first weights of a layer with so many outputs.
+func (s settings) kernelAndBias(outputs int, shape ...int) []*tf.Tensor {
 	if s.noBias {
 		return []*tf.Tensor{s.kernel(shape...)}
 	}
-	return []*tf.Tensor{s.kernel(shape...), tf.Zeros(shape[len(shape)-1])}
+	return []*tf.Tensor{s.kernel(shape...), tf.Zeros(outputs)}
 }
 
 func addBias(x *tf.Tensor, biasIfAny []*tf.Tensor) *tf.Tensor {
@@ -59,13 +59,24 @@ type embedding struct {
 }
 
 // Embedding replaces each integer from 0 to tokens-1 by its row of a table
-// [tokens, size]. It takes [Initializer], by default uniform within ±0.05.
+// [tokens, size]. It takes [MaskZero], [L1], [L2], [Name] and [Initializer], by
+// default uniform within ±0.05.
 func Embedding(tokens, size int, options ...Option) Layer {
 	mustBePositive("Embedding", "number of tokens", tokens)
 	mustBePositive("Embedding", "size", size)
 	s := settings{initializer: func(shape ...int) *tf.Tensor { return uniform(0.05, shape...) }}
-	name := fmt.Sprintf("Embedding(%d, %d)", tokens, size)
-	return &embedding{base{name: name}, s.with("Embedding", options, "Initializer"), tokens, size}
+	s = s.with("Embedding", options, "MaskZero", "Initializer", "L1", "L2", "Name")
+	o := s.newOrigin("embedding", role{"embeddings", true})
+	o.takesIndices = true
+	return &embedding{base{name: fmt.Sprintf("Embedding(%d, %d)", tokens, size), origin: o}, s, tokens, size}
+}
+
+func (l *embedding) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *tf.Tensor) {
+	y = l.Forward(x, training)
+	if l.maskZero {
+		mask = x.NotEqual(0)
+	}
+	return y, mask
 }
 
 func (l *embedding) Forward(x *tf.Tensor, _ bool) *tf.Tensor {

@@ -2,8 +2,8 @@ package nn
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/opdef"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -18,19 +18,19 @@ type spread struct {
 // A stage is a layer that is not a Network. Some give the result of one device
 // only if they see the whole batch.
 type stage struct {
-	Layer
+	layer           Layer
 	mixesRows       bool
 	trainsWithState bool // such as moving averages or randomness
 }
 
-// newSpread tries each layer on x, since nothing else tells what a user's own does.
-func newSpread(devices []string, model Layer, x *tf.Tensor) *spread {
+// newSpread tries each layer on in, since nothing else tells what a user's own does.
+func newSpread(devices []string, model Layer, in signal) *spread {
 	defer tf.RandomState().Assign(tf.Const(tf.RandomState())) // one device would not make these calls
 	s := &spread{devices: devices}
 	for _, layer := range flattened(model) {
-		y := layer.Forward(x, false)
-		s.stages = append(s.stages, stage{layer, mixesRows(layer, x, y), trainsWithState(layer, x)})
-		x = y
+		out := forward(layer, in, false)
+		s.stages = append(s.stages, stage{layer, keepsALoss(layer) || mixesRows(layer, in, out), trainsWithState(layer, in)})
+		in = out
 	}
 	return s
 }
@@ -46,64 +46,72 @@ func flattened(layer Layer) (layers []Layer) {
 	return layers
 }
 
-// mixesRows reports whether the first rows of y, the layer's output for x, need more than those of x.
-func mixesRows(layer Layer, x, y *tf.Tensor) bool {
-	if x.Rank() < 1 || y.Rank() < 1 || rows(x) != rows(y) {
+// keepsALoss reports whether the layer has a term that would be only that of the last share.
+func keepsALoss(layer Layer) bool {
+	return slices.ContainsFunc(allLayers(layer, false), func(l Layer) bool { _, ok := l.(LossLayer); return ok })
+}
+
+// mixesRows reports whether the first rows of out, the layer's output for in, need more than those of in.
+func mixesRows(layer Layer, in, out signal) bool {
+	x := in.tensors[0]
+	if x.Rank() < 1 || !haveRows(rows(x), slices.Concat(in.tensors, out.tensors)) {
 		return true
 	}
 	half := (rows(x) + 1) / 2
 	return tf.Try(func() {
-		tf.AssertClose(layer.Forward(rowRange(x, 0, half), false), rowRange(y, 0, half), tf.Tolerance{Rel: 1e-3, Abs: 1e-4})
+		for i, y := range forward(layer, in.rowRange(0, half), false).tensors {
+			tf.AssertClose(y, rowRange(out.tensors[i], 0, half), tf.Tolerance{Rel: 1e-3, Abs: 1e-4})
+		}
 	}) != nil
 }
 
-// statefulOps start the names of ops that change a variable, draw a random
-// number, or call a function that may.
-var statefulOps = []string{"Assign", "ResourceApply", "ResourceScatter", "ResourceStridedSliceAssign", "Rng", "Random", "If", "While"}
-
 // trainsWithState looks at a trace, which changes nothing. Of a layer that cannot be traced it assumes so.
-func trainsWithState(layer Layer, x *tf.Tensor) bool {
+func trainsWithState(layer Layer, in signal) bool {
 	var trace *tf.Graph
 	err := tf.Try(func() {
-		trace = tf.Function(func(x *tf.Tensor) *tf.Tensor { return layer.Forward(x, true) }).Trace(tf.Input("x", x.DType(), x.Shape()...))
+		trace = tf.Function(func(inputs []*tf.Tensor) []*tf.Tensor {
+			return forward(layer, signal{inputs, in.mask}, true).tensors
+		}).Trace(mapped(in.tensors, func(x *tf.Tensor) tf.Spec { return tf.Input("x", x.DType(), x.Shape()...) })...)
 	})
 	return err != nil || slices.ContainsFunc(trace.Nodes(), func(node tf.Node) bool {
-		return slices.ContainsFunc(statefulOps, func(prefix string) bool { return strings.HasPrefix(node.Op, prefix) })
+		def, err := opdef.Lookup(node.Op)
+		return err != nil || def.Stateful && !slices.Contains([]string{"ReadVariableOp", "ResourceGather", "Assert"}, node.Op)
 	})
 }
 
-func (s *spread) forward(x *tf.Tensor, training bool) *tf.Tensor {
-	var shares []*tf.Tensor // nil while x is the whole batch
+func (s *spread) forward(in signal, training bool) signal {
+	parts, shared := []signal{in}, false
 	for _, stage := range s.stages {
 		if stage.mixesRows || training && stage.trainsWithState {
-			x, shares = stage.Forward(join(x, shares), training), nil
+			parts, shared = []signal{forward(stage.layer, joined(parts), training)}, false
 			continue
 		}
-		if shares == nil {
-			shares = s.split(x)
+		if !shared {
+			parts, shared = s.split(parts[0]), true
 		}
-		for i, share := range shares {
-			tf.OnDevice(s.devices[i], func() { shares[i] = stage.Forward(share, training) })
+		for i, part := range parts {
+			tf.OnDevice(s.devices[i], func() { parts[i] = forward(stage.layer, part, training) })
 		}
 	}
-	return join(x, shares)
+	return joined(parts)
 }
 
 // split leaves the last devices without a share if there are too few rows.
-func (s *spread) split(x *tf.Tensor) []*tf.Tensor {
-	sizes := make([]int, min(len(s.devices), rows(x)))
+func (s *spread) split(whole signal) []signal {
+	n := rows(whole.tensors[0])
+	sizes := make([]int, min(len(s.devices), n))
 	for i := range sizes {
-		sizes[i] = (rows(x) + i) / len(sizes)
+		sizes[i] = (n + i) / len(sizes)
 	}
-	return tf.Op("SplitV", []any{x, sizes, 0}, tf.Attrs{"num_split": len(sizes)})
-}
-
-func join(whole *tf.Tensor, shares []*tf.Tensor) *tf.Tensor {
-	switch len(shares) {
-	case 0:
-		return whole
-	case 1:
-		return shares[0]
+	pieces := map[*tf.Tensor][]*tf.Tensor{}
+	parts := make([]signal, len(sizes))
+	for i := range parts {
+		parts[i] = whole.with(func(t *tf.Tensor) *tf.Tensor {
+			if pieces[t] == nil {
+				pieces[t] = tf.Op("SplitV", []any{t, sizes, 0}, tf.Attrs{"num_split": len(sizes)})
+			}
+			return pieces[t][i]
+		})
 	}
-	return tf.Concat(0, shares...)
+	return parts
 }

@@ -15,7 +15,7 @@ type dropout struct {
 // the rest up to keep their expected sum.
 func Dropout(rate float64) Layer {
 	mustBeFraction("Dropout", "rate", rate)
-	return &dropout{base{name: fmt.Sprintf("Dropout(%v)", rate)}, rate}
+	return &dropout{base{name: fmt.Sprintf("Dropout(%v)", rate), traits: keepsMask | keepsValues}, rate}
 }
 
 func (l *dropout) Forward(x *tf.Tensor, training bool) *tf.Tensor {

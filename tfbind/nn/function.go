@@ -12,11 +12,23 @@ type function struct {
 	f func(x *tf.Tensor) *tf.Tensor
 }
 
-func (l *function) Forward(x *tf.Tensor, _ bool) *tf.Tensor { return l.f(x) }
+func (l *function) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
+	y := l.f(x)
+	if l.traits&givesProbabilities != 0 {
+		markProbabilities(y)
+	}
+	return y
+}
 
 func named(name string, f func(x *tf.Tensor) *tf.Tensor) Layer { return &function{base{name: name}, f} }
 
-// Lambda makes a layer without weights of a function.
+// activation makes a layer that leaves each step of a sequence in its place.
+func activation(name string, more traits, f func(x *tf.Tensor) *tf.Tensor) Layer {
+	return &function{base{name: name, traits: keepsMask | more}, f}
+}
+
+// Lambda makes a layer without weights of a function. [Model] makes one of a
+// function that calls other layers.
 func Lambda(f func(x *tf.Tensor) *tf.Tensor) Layer {
 	if f == nil {
 		panic(misuse("Lambda", "the function is nil"))
@@ -25,33 +37,35 @@ func Lambda(f func(x *tf.Tensor) *tf.Tensor) Layer {
 }
 
 // ReLU is max(x, 0).
-func ReLU() Layer { return named("ReLU", (*tf.Tensor).Relu) }
+func ReLU() Layer { return activation("ReLU", rectifies, (*tf.Tensor).Relu) }
 
 // LeakyReLU is x where x is positive, and elsewhere slope times x.
 func LeakyReLU(slope float64) Layer {
 	mustBeFraction("LeakyReLU", "slope", slope)
-	return named("LeakyReLU", func(x *tf.Tensor) *tf.Tensor { return x.LeakyRelu(slope) })
+	return activation("LeakyReLU", 0, func(x *tf.Tensor) *tf.Tensor { return x.LeakyRelu(slope) })
 }
 
 // GELU is x times the normal distribution function of x, in its exact form.
-func GELU() Layer { return named("GELU", (*tf.Tensor).Gelu) }
+func GELU() Layer { return activation("GELU", 0, (*tf.Tensor).Gelu) }
 
 // Tanh is the hyperbolic tangent.
-func Tanh() Layer { return named("Tanh", (*tf.Tensor).Tanh) }
+func Tanh() Layer { return activation("Tanh", 0, (*tf.Tensor).Tanh) }
 
 // Sigmoid is 1 / (1 + exp(-x)).
-func Sigmoid() Layer { return named("Sigmoid", (*tf.Tensor).Sigmoid) }
+func Sigmoid() Layer { return activation("Sigmoid", givesProbabilities, (*tf.Tensor).Sigmoid) }
 
 // Softmax turns logits along the last axis into probabilities. The losses take
 // logits, so add it to a model only after training.
-func Softmax() Layer { return named("Softmax", func(x *tf.Tensor) *tf.Tensor { return x.Softmax() }) }
+func Softmax() Layer {
+	return activation("Softmax", givesProbabilities, func(x *tf.Tensor) *tf.Tensor { return x.Softmax() })
+}
 
 // Flatten joins all axes but the first.
 func Flatten() Layer {
-	return named("Flatten", func(x *tf.Tensor) *tf.Tensor {
+	return &function{base{name: "Flatten", traits: keepsValues}, func(x *tf.Tensor) *tf.Tensor {
 		if x.Rank() < 1 || slices.Contains(x.Shape()[1:], -1) {
 			panic(misuse("Flatten", "want a batch whose other axes have known sizes", x))
 		}
 		return x.Reshape(x.Shape()[0], product(x.Shape()[1:]))
-	})
+	}}
 }

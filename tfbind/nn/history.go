@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/display"
+	"github.com/tfrepl/tfrepl/display/grid"
 )
 
 const (
@@ -48,18 +49,18 @@ func (h History) Plot(names ...string) *display.Chart {
 }
 
 // String returns a row for each epoch, or of many for the first and last five.
-func (h History) String() string { return h.table().text() }
+func (h History) String() string { return h.table().Text() }
 
 // Display returns the table of epochs, for package display.
-func (h History) Display() any { return h.table().bundle() }
+func (h History) Display() any { return display.Bundle{Data: h.table().Forms()} }
 
-func (h History) table() table {
+func (h History) table() grid.Table {
 	const ends = 5
 	if h.Epochs() == 0 {
-		return table{rows: [][]string{{"no finished epoch"}}}
+		return grid.Table{Rows: [][]string{{"no finished epoch"}}}
 	}
 	names := reportOrder(h)
-	t := table{rows: [][]string{append([]string{"epoch"}, names...)}}
+	t := grid.Table{Rows: [][]string{append([]string{"epoch"}, names...)}}
 	for epoch := range h.Epochs() {
 		row := []string{strconv.Itoa(epoch + 1)}
 		for _, name := range names {
@@ -67,15 +68,15 @@ func (h History) table() table {
 				row[len(row)-1] = number(h[name][epoch])
 			}
 		}
-		t.rows = append(t.rows, row)
+		t.Rows = append(t.Rows, row)
 	}
 	if h.Epochs() > 2*ends+1 {
-		t.rows = slices.Replace(t.rows, 1+ends, len(t.rows)-ends, slices.Repeat([]string{"…"}, 1+len(names)))
+		t.Rows = slices.Replace(t.Rows, 1+ends, len(t.Rows)-ends, slices.Repeat([]string{"…"}, 1+len(names)))
 	}
 	return t
 }
 
-// watched is the name of the loss that decides which epoch is best.
+// watched is the name of the loss that by default decides which epoch is best.
 func (h History) watched() string {
 	if h[validationPrefix+lossName] != nil {
 		return validationPrefix + lossName
@@ -83,15 +84,15 @@ func (h History) watched() string {
 	return lossName
 }
 
-// sinceBest counts the epochs after the one with the lowest loss.
-func (h History) sinceBest() int {
-	losses, best := h[h.watched()], 0
-	for i, loss := range losses {
-		if loss < losses[best] || math.IsNaN(losses[best]) {
+// sinceBest counts the epochs after the one with the lowest value, or the highest.
+func sinceBest(values []float64, highest bool) int {
+	best := 0
+	for i, v := range values {
+		if highest && v > values[best] || !highest && v < values[best] || math.IsNaN(values[best]) && !math.IsNaN(v) {
 			best = i
 		}
 	}
-	return max(len(losses)-1-best, 0)
+	return max(len(values)-1-best, 0)
 }
 
 // reportOrder sorts names with training before validation, and each loss first.

@@ -6,17 +6,18 @@
 // loss or optimizer that is misused panics with a [*tf.Error], as an op does.
 // [Trainer.Fit] and whatever touches files return an error instead.
 //
-// Of tfrepl's packages it may import display, tfio, tf and those under hook.
+// Of tfrepl's packages it may import display, tfio, tf and those below them.
 package nn
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -32,6 +33,47 @@ type Layer interface {
 	Weights() []*tf.Tensor
 }
 
+// A MaskedLayer heeds the mask that [MaskZero] makes: a bool [batch, steps] that
+// is false where a sequence is padded. [Sequential] calls ForwardMasked in place
+// of Forward. The mask may be nil, and so may the one returned for the next layer.
+type MaskedLayer interface {
+	Layer
+	ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *tf.Tensor)
+}
+
+// A MultiLayer takes or returns several tensors. [Sequential], [Predict] and
+// [Trainer.Fit] call ForwardAll in place of Forward. [Model] makes one.
+type MultiLayer interface {
+	Layer
+	ForwardAll(inputs []*tf.Tensor, training bool) []*tf.Tensor
+}
+
+// A Container is made of other layers, whose extra losses and names then count.
+type Container interface {
+	Layer
+	Layers() []Layer
+}
+
+// A LossLayer has a term that [Trainer.Fit] adds to the loss.
+type LossLayer interface {
+	Layer
+	// ExtraLoss is called after Forward, and may use tensors that Forward kept.
+	ExtraLoss() *tf.Tensor
+}
+
+// A NamedLayer says what [NamedWeights] calls its weights, in their order.
+type NamedLayer interface {
+	Layer
+	WeightNames() []string
+}
+
+// A ProbabilityLayer says whether it returns probabilities, as [Sigmoid] does,
+// where the metrics would take its outputs for logits.
+type ProbabilityLayer interface {
+	Layer
+	Probabilities() bool
+}
+
 const (
 	wantFloats   = "want floats; convert the input with Cast"
 	wantIntegers = "want integers; convert the input with Cast"
@@ -39,10 +81,30 @@ const (
 
 // base is the name and the weights of a built-in layer.
 type base struct {
-	name string // as it is written, such as Dense(16)
+	name   string // as it is written, such as Dense(16)
+	traits traits
+	origin *origin // of its weights, if it has any
 
 	mu      sync.Mutex
 	weights []*tf.Tensor
+}
+
+// traits are what other code may assume of a built-in layer.
+type traits int
+
+const (
+	keepsMask   traits = 1 << iota // each step of a sequence stays in its place
+	keepsValues                    // outside training it only moves its input's elements
+	rectifies
+	poolsMaxima
+	givesProbabilities
+)
+
+func (b *base) ownTraits() traits { return b.traits }
+
+func has(layer Layer, trait traits) bool {
+	builtIn, ok := layer.(interface{ ownTraits() traits })
+	return ok && builtIn.ownTraits()&trait != 0
 }
 
 // String returns the layer as it is written.
@@ -56,6 +118,7 @@ func (b *base) Weights() []*tf.Tensor {
 }
 
 // build returns the weights, which its first call makes from initial's values.
+// With a dtype of 0 they keep their own.
 func (b *base) build(dtype tf.DType, initial func() []*tf.Tensor) []*tf.Tensor {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -63,8 +126,9 @@ func (b *base) build(dtype tf.DType, initial func() []*tf.Tensor) []*tf.Tensor {
 		tf.Eagerly(func() {
 			values := initial()
 			for i, value := range values {
-				values[i] = tf.Variable(value.Cast(dtype))
+				values[i] = tf.Variable(value.Cast(cmp.Or(dtype, value.DType())))
 			}
+			b.origin.adopt(b.name, values)
 			b.weights = values
 		})
 	}
@@ -97,33 +161,6 @@ func (b *base) mustMatch(x, weight *tf.Tensor, axis int) {
 	}
 }
 
-// GlorotUniform draws weights that keep the variance of both activations and
-// gradients. It is the default [Initializer].
-func GlorotUniform(shape ...int) *tf.Tensor {
-	in, out := fans(shape)
-	return uniform(math.Sqrt(6/max(in+out, 1)), shape...)
-}
-
-// HeUniform draws weights that keep the variance of activations through ReLU.
-func HeUniform(shape ...int) *tf.Tensor {
-	in, _ := fans(shape)
-	return uniform(math.Sqrt(6/max(in, 1)), shape...)
-}
-
-func uniform(limit float64, shape ...int) *tf.Tensor {
-	return tf.RandomUniform(shape...).Mul(2 * limit).Sub(limit)
-}
-
-// fans returns how many inputs reach an output, and how many outputs an input.
-func fans(shape []int) (in, out float64) {
-	n := len(shape)
-	if n < 2 {
-		return float64(product(shape)), float64(product(shape))
-	}
-	window := product(shape[:n-2])
-	return float64(window * shape[n-2]), float64(window * shape[n-1])
-}
-
 func product(dims []int) int {
 	n := 1
 	for _, d := range dims {
@@ -133,6 +170,33 @@ func product(dims []int) int {
 }
 
 func lastDim(x *tf.Tensor) int { return x.Shape()[x.Rank()-1] }
+
+// length returns scale times the length of an axis, which a graph may not know
+// yet, plus extra, as an int32 scalar.
+func length(x *tf.Tensor, axis, scale, extra int) *tf.Tensor {
+	if n := x.Shape()[axis]; n >= 0 {
+		return tf.Const(n*scale+extra, tf.Int32)
+	}
+	return apply("Shape", nil, x).Slice("?", axis).Mul(scale).Add(extra)
+}
+
+// withLastAxes reshapes values to the first so many axes of like, and then last.
+func withLastAxes(values, like *tf.Tensor, leading int, last ...int) *tf.Tensor {
+	if shape := like.Shape()[:leading]; !slices.Contains(shape[1:], -1) {
+		return values.Reshape(append(shape, last...)...)
+	}
+	return apply("Reshape", nil, values, tf.Concat(0, apply("Shape", nil, like).Slice(":?", leading), tf.Const(last, tf.Int32)))
+}
+
+// widened casts 16-bit floats, whose sums and squares overflow.
+func widened(x *tf.Tensor) *tf.Tensor {
+	if x.DType() == tf.Float64 {
+		return x
+	}
+	return x.Cast(tf.Float32)
+}
+
+func isHalf(x *tf.Tensor) bool { return x.DType() == tf.Float16 || x.DType() == tf.BFloat16 }
 
 // apply runs an op that has one output.
 func apply(op string, attrs tf.Attrs, inputs ...any) *tf.Tensor { return tf.Op(op, inputs, attrs)[0] }
@@ -160,17 +224,38 @@ func describe(t *tf.Tensor) string {
 	if t == nil {
 		return "nil"
 	}
-	return t.DType().String() + shapeText(t.Shape())
+	return shapes.Describe(t.DType().String(), t.Shape())
 }
 
-func shapeText(shape []int) string {
-	dims := make([]string, len(shape))
-	for i, d := range shape {
-		if dims[i] = "?"; d >= 0 {
-			dims[i] = strconv.Itoa(d)
-		}
+// tensorOf is tf.Const, with errors that name the function that the user called.
+func tensorOf(owner, what string, value any) (t *tf.Tensor) {
+	if given, isTensor := value.(*tf.Tensor); value == nil || isTensor && given == nil {
+		panic(misuse(owner, "got nil for the "+what))
 	}
-	return "[" + strings.Join(dims, ",") + "]"
+	if e, failed := errors.AsType[*tf.Error](tf.Try(func() { t = tf.Const(value) })); failed {
+		panic(misuse(owner, "the "+what+": "+e.Message))
+	}
+	return t
+}
+
+// tensorsOf is tensorOf for a value that may also be a []*tf.Tensor.
+func tensorsOf(owner, what string, value any) (tensors []*tf.Tensor) {
+	several, ok := value.([]*tf.Tensor)
+	if !ok {
+		return []*tf.Tensor{tensorOf(owner, what, value)}
+	}
+	if len(several) == 0 {
+		panic(misuse(owner, "got an empty list for the "+what))
+	}
+	return mapped(several, func(t *tf.Tensor) *tf.Tensor { return tensorOf(owner, what, t) })
+}
+
+func mapped[From, To any](values []From, f func(From) To) []To {
+	results := make([]To, len(values))
+	for i, v := range values {
+		results[i] = f(v)
+	}
+	return results
 }
 
 // catching runs f, and returns its error or that of an op that it misused.

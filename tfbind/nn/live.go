@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"strings"
@@ -8,15 +9,17 @@ import (
 	"github.com/tfrepl/tfrepl/display"
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 // A liveView is the progress bar and loss curve of a run. A nil one shows nothing.
 type liveView struct {
-	run *run
-	bar *display.Progress
+	run       *run
+	bar       *display.Progress
+	interrupt context.Context
 
 	epoch, steps       int
-	means              *means // of the running epoch
+	totals             *totals // of the running epoch
 	losses, validation curve
 }
 
@@ -26,19 +29,19 @@ func newLiveView(r *run, data Dataset) *liveView {
 		return nil
 	}
 	total := 0
-	if b, ok := data.(batches); ok {
-		total = b.count() * max(r.Epochs-r.history.Epochs(), 0)
+	if sized, ok := data.(interface{ Len() int }); ok {
+		total = max(sized.Len(), 0) * max(r.Epochs-r.history.Epochs(), 0)
 	}
-	v := &liveView{run: r}
-	v.bar = display.NewProgress("Fit", total).Detail(func() (string, any) { return v.status(v.epoch, v.means.values()), v.chart() })
+	v := &liveView{run: r, interrupt: caller.Context()}
+	v.bar = display.NewProgress("Fit", total).Detail(func() (string, any) { return v.status(v.epoch, v.totals.soFar()), v.chart() })
 	return v
 }
 
-func (v *liveView) stepped(epoch int, loss float64, m *means) {
+func (v *liveView) stepped(epoch int, loss float64, t *totals) {
 	if v == nil {
 		return
 	}
-	v.epoch, v.means = epoch, m
+	v.epoch, v.totals = epoch, t
 	v.steps++
 	v.losses.add(float64(v.steps), loss)
 	v.bar.Add(1)
@@ -78,20 +81,30 @@ func (v *liveView) chart() any {
 	return chart.Legend(lossName, validationPrefix+lossName)
 }
 
-// finish leaves the last epoch's values and the curve. Replays don't compare
-// them, since rounding, which differs between CPUs, grows over a run.
+// finish leaves the last epoch's values and the curve, and says so if the run was
+// cut short. Replays don't compare them, since rounding, which differs between
+// CPUs, grows over a run.
 func (v *liveView) finish() {
 	if v == nil {
 		return
 	}
-	last := map[string]float64{}
+	last, finished := map[string]float64{}, v.run.history.Epochs()
 	for name, values := range v.run.history {
 		last[name] = values[len(values)-1]
 	}
-	parts := []any{line(v.status(v.run.history.Epochs(), last))}
-	if len(last) == 0 {
-		parts[0] = line(fmt.Sprintf("stopped in epoch 1/%d", v.run.Epochs))
+	status := v.status(finished, last)
+	if !v.run.complete || finished == 0 {
+		how := "stopped"
+		if v.interrupt.Err() != nil {
+			how = "interrupted"
+		}
+		cut := fmt.Sprintf("%s in epoch %d/%d", how, v.run.current, v.run.Epochs)
+		if finished > 0 {
+			cut += "; last finished: " + status
+		}
+		status = cut
 	}
+	parts := []any{line(status)}
 	if chart := v.chart(); chart != nil {
 		parts = append(parts, chart)
 	}
@@ -99,8 +112,9 @@ func (v *liveView) finish() {
 	if sink.Current().Frontend().Notebook { // where a chart's text form is only its name
 		final.Data["text/plain"] = fmt.Sprint(parts[0])
 	}
-	metadata := record.NotCompared()
+	metadata := map[string]any{}
 	maps.Copy(metadata, final.Metadata)
+	maps.Copy(metadata, record.NotCompared()) // last, since a chart has metadata under the same key
 	v.bar.Finish(display.Bundle{Data: final.Data, Metadata: metadata})
 }
 

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -17,77 +18,102 @@ type Metrics map[string]Metric
 
 // MSE is the mean squared error. Targets [batch] go with outputs [batch, 1].
 func MSE(y, outputs *tf.Tensor) *tf.Tensor {
-	return outputs.Sub(targetsFor("MSE", y, outputs)).Square().Mean()
+	return average(residuals("MSE", y, outputs).Square(), outputs)
 }
 
 // MAE is the mean absolute error.
 func MAE(y, outputs *tf.Tensor) *tf.Tensor {
-	return outputs.Sub(targetsFor("MAE", y, outputs)).Abs().Mean()
+	return average(residuals("MAE", y, outputs).Abs(), outputs)
+}
+
+// Huber returns the loss that is half the squared error up to delta, and grows in
+// a line from there, so that outliers weigh less than in [MSE].
+func Huber(delta float64) Metric {
+	mustBePositive("Huber", "delta", delta)
+	return func(y, outputs *tf.Tensor) *tf.Tensor {
+		errs := residuals("Huber", y, outputs)
+		size := errs.Abs()
+		return average(tf.Where(size.LessEqual(delta), errs.Square().Mul(0.5), size.Sub(delta/2).Mul(delta)), outputs)
+	}
+}
+
+func residuals(metric string, y, outputs *tf.Tensor) *tf.Tensor {
+	y = targetsFor(metric, y, outputs)
+	return widened(outputs).Sub(y)
 }
 
 // SparseCrossEntropy is the mean cross-entropy of class numbers [...] and
 // logits [..., classes].
 func SparseCrossEntropy(labels, logits *tf.Tensor) *tf.Tensor {
+	const op = "SparseSoftmaxCrossEntropyWithLogits"
 	labels = labelsFor("SparseCrossEntropy", labels, logits)
-	if logits.Rank() != 2 {
-		labels, logits = labels.Reshape(-1), logits.Reshape(-1, lastDim(logits))
+	wide := asLogits("SparseCrossEntropy", logits)
+	if logits.Rank() == 2 {
+		return average(apply(op, nil, wide, labels), logits)
 	}
-	return apply("SparseSoftmaxCrossEntropyWithLogits", nil, logits, labels).Mean()
+	each := apply(op, nil, wide.Reshape(-1, lastDim(logits)), labels.Reshape(-1))
+	return average(apply("Reshape", nil, each, apply("Shape", nil, labels)), logits)
 }
 
 // CrossEntropy is the mean cross-entropy of probabilities, such as one-hot
 // rows, and logits. Both are [..., classes].
 func CrossEntropy(y, logits *tf.Tensor) *tf.Tensor {
 	mustHaveClasses("CrossEntropy", y, logits)
-	return targetsFor("CrossEntropy", y, logits).Mul(logits.LogSoftmax()).Sum(-1).Mean().Neg()
+	y = targetsFor("CrossEntropy", y, logits)
+	return average(y.Mul(asLogits("CrossEntropy", logits).LogSoftmax()).Sum(-1).Neg(), logits)
 }
 
 // BinaryCrossEntropy is the mean cross-entropy of targets from 0 to 1 and a
 // logit for each.
 func BinaryCrossEntropy(y, logits *tf.Tensor) *tf.Tensor {
 	y = targetsFor("BinaryCrossEntropy", y, logits)
-	return logits.Softplus().Sub(logits.Mul(y)).Mean()
+	x := asLogits("BinaryCrossEntropy", logits)
+	// Neither term is negative, so a small loss is no difference of large numbers.
+	return average(x.Neg().Softplus().Mul(y).Add(x.Softplus().Mul(y.Neg().Add(1))), logits)
 }
 
-// Accuracy is the share of examples whose largest logit is that of their class.
-// The targets are class numbers or one-hot rows. With a single logit for each
-// example it is [BinaryAccuracy].
-func Accuracy(y, logits *tf.Tensor) *tf.Tensor {
+// LabelSmoothing returns one of the three cross-entropies with targets that give
+// that share of their certainty to all classes alike.
+func LabelSmoothing(crossEntropy Metric, share float64) Metric {
+	const owner = "LabelSmoothing"
+	mustBeFraction(owner, "share", share)
+	is := func(m Metric) bool { return reflect.ValueOf(m).Pointer() == reflect.ValueOf(crossEntropy).Pointer() }
+	smooth := func(y, logits *tf.Tensor, classes int) *tf.Tensor {
+		return targetsFor(owner, y, logits).Mul(1 - share).Add(share / float64(classes))
+	}
 	switch {
-	case logits.Rank() == 1 || logits.Rank() > 1 && lastDim(logits) == 1:
-		return BinaryAccuracy(y, logits)
-	case logits.Rank() > 1 && sameShape(y.Shape(), logits.Shape()):
-		y = targetsFor("Accuracy", y, logits).ArgMax(-1)
+	case is(BinaryCrossEntropy):
+		return func(y, logits *tf.Tensor) *tf.Tensor { return BinaryCrossEntropy(smooth(y, logits, 2), logits) }
+	case is(CrossEntropy):
+		return func(y, logits *tf.Tensor) *tf.Tensor {
+			mustHaveClasses(owner, y, logits)
+			return CrossEntropy(smooth(y, logits, lastDim(logits)), logits)
+		}
+	case is(SparseCrossEntropy):
+		return func(labels, logits *tf.Tensor) *tf.Tensor {
+			labels = labelsFor(owner, labels, logits)
+			classes := lastDim(logits)
+			return CrossEntropy(smooth(inRange(owner, labels, classes).OneHot(classes), logits, classes), logits)
+		}
 	}
-	return agreement(labelsFor("Accuracy", y, logits).Cast(tf.Int64), logits.ArgMax(-1))
+	panic(misuse(owner, "want nn.SparseCrossEntropy, nn.CrossEntropy or nn.BinaryCrossEntropy"))
 }
 
-// BinaryAccuracy is the share of logits that are positive just where their
-// target is past one half.
-func BinaryAccuracy(y, logits *tf.Tensor) *tf.Tensor {
-	y = targetsFor("BinaryAccuracy", y, logits)
-	return agreement(y.Greater(0.5), logits.Greater(0))
+// asLogits widens them, and tells of the Keras habit of ending a model in
+// probabilities: squashed a second time, they make it learn poorly.
+func asLogits(loss string, logits *tf.Tensor) *tf.Tensor {
+	if areProbabilities(logits) && !accounts.Send(account{tookProbabilities: loss}) {
+		noteProbabilities(loss)
+	}
+	return widened(logits)
 }
 
-// checkLogits refuses the Keras habit of ending a model in probabilities. A
-// cross-entropy would squash them a second time, and the model learn poorly.
-func checkLogits(model Layer, loss Metric) error {
-	layers := flattened(model)
-	if len(layers) == 0 {
-		return nil
-	}
-	last, ok := layers[len(layers)-1].(*function)
-	isLoss := func(m Metric) bool { return reflect.ValueOf(m).Pointer() == reflect.ValueOf(loss).Pointer() }
-	if ok && (last.name == "Softmax" || last.name == "Sigmoid") && slices.ContainsFunc([]Metric{SparseCrossEntropy, CrossEntropy, BinaryCrossEntropy}, isLoss) {
-		return fmt.Errorf("the model ends in %s, but the cross-entropies take logits; leave that layer out, and apply it to what Predict returns", last)
-	}
-	return nil
+func noteProbabilities(loss string) {
+	notice.Give("%s takes logits, but got the result of a Sigmoid or a Softmax; give it what comes before that", loss)
 }
 
-func agreement(a, b *tf.Tensor) *tf.Tensor { return a.Equal(b).Cast(tf.Float32).Mean() }
-
-// targetsFor gives y the dtype and shape of outputs. It never broadcasts: [n]
-// against [n, 1] would compare every target with every output.
+// targetsFor gives y the shape and the widened dtype of outputs. It never
+// broadcasts: [n] against [n, 1] would compare every target with every output.
 func targetsFor(metric string, y, outputs *tf.Tensor) *tf.Tensor {
 	if !outputs.DType().IsFloat() {
 		panic(misuse(metric, "want the targets first, then outputs of floats", y, outputs))
@@ -95,6 +121,9 @@ func targetsFor(metric string, y, outputs *tf.Tensor) *tf.Tensor {
 	shaped := withShape(y, outputs.Shape())
 	if shaped == nil {
 		panic(misuse(metric, "the targets and the outputs differ in shape", y, outputs))
+	}
+	if isHalf(outputs) {
+		return shaped.Cast(tf.Float32)
 	}
 	return shaped.Cast(outputs.DType())
 }
@@ -108,10 +137,19 @@ func labelsFor(metric string, labels, logits *tf.Tensor) *tf.Tensor {
 	}
 	indices := asIndices(shaped)
 	if dtype := shaped.DType(); dtype.IsFloat() {
-		whole := indices.Cast(dtype).Equal(shaped).All()
-		tf.Op("Assert", []any{whole, []*tf.Tensor{tf.Const(metric + " wants whole numbers as labels")}}, nil)
+		assert(indices.Cast(dtype).Equal(shaped), metric+" wants whole numbers as labels")
 	}
 	return indices
+}
+
+// inRange is for labels that no op would refuse.
+func inRange(metric string, labels *tf.Tensor, classes int) *tf.Tensor {
+	assert(labels.GreaterEqual(0).And(labels.Less(classes)), fmt.Sprintf("%s wants labels from 0 to %d", metric, classes-1))
+	return labels
+}
+
+func assert(holds *tf.Tensor, message string) {
+	tf.Op("Assert", []any{holds.All(), []*tf.Tensor{tf.Const(message)}}, nil)
 }
 
 func mustHaveClasses(metric string, y, logits *tf.Tensor) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/install"
 	"github.com/tfrepl/tfrepl/tfbind/nn"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -42,6 +43,15 @@ func wantError(t *testing.T, err error, parts ...string) {
 			t.Errorf("got error %v, want one with %q", err, part)
 		}
 	}
+}
+
+// notices returns those that f gives, one a line.
+func notices(f func()) (text string) {
+	notice.Forget()
+	notice.SetPrinter(func(line string) { text += line + "\n" })
+	defer notice.SetPrinter(notice.ToStderr)
+	f()
+	return text
 }
 
 // fingerprint is equal for two models only if their weights are, bit for bit.

@@ -87,6 +87,22 @@ func adam(kind string, rate, decay float64, options []Option) *Optimizer {
 	return o
 }
 
+// RMSprop divides each element's step by a running average of its gradient's
+// size. It also takes [Rho], by default 0.9, [Momentum], by default 0, and
+// [Epsilon], by default 1e-7.
+func RMSprop(rate float64, options ...Option) *Optimizer {
+	o := newOptimizer("RMSprop", rate, settings{rho: 0.9, epsilon: 1e-7}, options, "Rho", "Momentum", "Epsilon")
+	o.slotNames = []string{"velocity", "momentum"}
+	o.rule = func(rate *tf.Tensor) update {
+		dtype := rate.DType()
+		rho, momentum, epsilon := tf.Const(o.rho, dtype), tf.Const(o.momentum, dtype), tf.Const(o.epsilon, dtype)
+		return func(weight, grad *tf.Tensor, slots []*tf.Tensor) {
+			tf.Op("ResourceApplyRMSProp", []any{weight, slots[0], slots[1], rate, rho, momentum, epsilon, grad}, nil)
+		}
+	}
+	return o
+}
+
 // Apply takes one step. It leaves alone each weight whose gradient is nil.
 func (o *Optimizer) Apply(weights, grads []*tf.Tensor) {
 	weights, grads = o.trainable(weights, grads)
@@ -95,8 +111,9 @@ func (o *Optimizer) Apply(weights, grads []*tf.Tensor) {
 }
 
 // applyIfFinite is Apply, but fails before it changes anything if the loss or a
-// gradient is not finite. A NaN in the data would else ruin the model.
-func (o *Optimizer) applyIfFinite(loss *tf.Tensor, weights, grads []*tf.Tensor) {
+// gradient is not finite. A NaN in the data would else ruin the model. The
+// float64 variable checked gets their sum, which tells this failure from others.
+func (o *Optimizer) applyIfFinite(loss *tf.Tensor, weights, grads []*tf.Tensor, checked *tf.Tensor) {
 	weights, grads = o.trainable(weights, grads)
 	loss = widened(loss)
 	sums := []*tf.Tensor{loss}
@@ -104,8 +121,9 @@ func (o *Optimizer) applyIfFinite(loss *tf.Tensor, weights, grads []*tf.Tensor) 
 		sums = append(sums, widened(g).Sum().Cast(loss.DType()))
 	}
 	// A trace orders only the ops on one variable, so each update takes an input from the check.
-	zero := apply("CheckNumerics", tf.Attrs{"message": notFinite}, apply("AddN", nil, sums)).Mul(0)
-	o.step(weights, grads, o.scheduled(o.rate, o.steps).Add(zero.Cast(tf.Float64)))
+	checked.Assign(apply("AddN", nil, sums).Cast(tf.Float64))
+	zero := apply("CheckNumerics", tf.Attrs{"message": "loss and gradients"}, checked).Mul(0)
+	o.step(weights, grads, o.scheduled(o.rate, o.steps).Add(zero))
 	o.steps.AssignAdd(zero.Cast(tf.Int64).Add(1))
 }
 
@@ -115,7 +133,14 @@ func (o *Optimizer) step(weights, grads []*tf.Tensor, rate *tf.Tensor) {
 		step  update
 		decay *tf.Tensor
 	)
-	for i, w := range weights {
+	for i, weight := range weights {
+		w, grad, slots := weight, grads[i], o.slotsOf(weight)
+		if isHalf(weight) {
+			// A step is often less than the gap between two 16-bit floats, so it moves a
+			// float32 copy. That is out of date if something else has changed the weight.
+			w, grad = slots[len(slots)-1], widened(grad)
+			w.Assign(tf.Where(w.Cast(weight.DType()).Equal(weight), w, widened(weight)))
+		}
 		if w.DType() != dtype {
 			dtype = w.DType()
 			rate := rate.Cast(dtype)
@@ -126,7 +151,10 @@ func (o *Optimizer) step(weights, grads []*tf.Tensor, rate *tf.Tensor) {
 		if decay != nil {
 			w.AssignSub(w.Mul(decay))
 		}
-		step(w, grads[i], o.slotsOf(w))
+		step(w, grad, slots)
+		if w != weight {
+			weight.Assign(w.Cast(weight.DType()))
+		}
 	}
 }
 
@@ -134,7 +162,7 @@ func (o *Optimizer) step(weights, grads []*tf.Tensor, rate *tf.Tensor) {
 // all first, so that a refused step changes nothing.
 func (o *Optimizer) trainable(weights, grads []*tf.Tensor) (keptWeights, keptGrads []*tf.Tensor) {
 	if o == nil || o.rule == nil {
-		panic(misuse("Apply", "make the optimizer with nn.SGD, nn.Adam or nn.AdamW"))
+		panic(misuse("Apply", "make the optimizer with nn.SGD, nn.RMSprop, nn.Adam or nn.AdamW"))
 	}
 	refuse := func(i int, problem string) {
 		panic(misuse(o.kind, fmt.Sprintf("weight %d %s", i, problem), weights[i], grads[i]))
@@ -151,8 +179,6 @@ func (o *Optimizer) trainable(weights, grads []*tf.Tensor) (keptWeights, keptGra
 			refuse(i, "is not a variable; make it with tf.Variable")
 		case w.DType() != g.DType() || g.Rank() >= 0 && !sameShape(w.Shape(), g.Shape()):
 			refuse(i, "and its gradient differ in dtype or shape")
-		case w.DType() == tf.Float16 && len(o.slotNames) > 1:
-			refuse(i, "is float16, in which Adam's averages underflow; keep weights in float32")
 		case slices.Contains(keptWeights, w):
 			refuse(i, "is in the list twice")
 		}
@@ -188,30 +214,35 @@ func limitNorm(grads []*tf.Tensor, limit float64) {
 	}
 	scale := apply("RealDiv", nil, limit, apply("AddN", nil, squares).Sqrt().Maximum(limit))
 	for i, g := range grads {
-		grads[i] = g.Mul(scale.Cast(g.DType()))
+		grads[i] = widened(g).Mul(scale.Cast(widened(g).DType())).Cast(g.DType())
 	}
 }
 
-// widened casts 16-bit floats, whose sums and squares overflow.
-func widened(x *tf.Tensor) *tf.Tensor {
-	if x.DType() == tf.Float64 {
-		return x
+// slotNamesOf adds, for a weight of 16-bit floats, its float32 copy.
+func (o *Optimizer) slotNamesOf(weight *tf.Tensor) []string {
+	if isHalf(weight) {
+		return append(slices.Clip(o.slotNames), "float32")
 	}
-	return x.Cast(tf.Float32)
+	return o.slotNames
 }
 
 // slotsOf returns the variables kept for weight, which start as zeros.
 func (o *Optimizer) slotsOf(weight *tf.Tensor) []*tf.Tensor {
-	if len(o.slotNames) == 0 {
+	names := o.slotNamesOf(weight)
+	if len(names) == 0 {
 		return nil
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.slots[weight] == nil {
-		slots := make([]*tf.Tensor, len(o.slotNames))
+		slots := make([]*tf.Tensor, len(names))
 		tf.Eagerly(func() {
 			for i := range slots {
-				slots[i] = tf.Variable(tf.ZerosLike(weight))
+				zeros := tf.ZerosLike(weight)
+				if isHalf(zeros) {
+					zeros = widened(zeros)
+				}
+				slots[i] = tf.Variable(zeros)
 			}
 		})
 		o.slots[weight] = slots

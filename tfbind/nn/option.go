@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -22,11 +23,16 @@ func (o Option) String() string { return o.name }
 // settings holds every option's value; a constructor reads those that it takes.
 type settings struct {
 	noBias, samePadding, causal, nesterov, inOrder bool
+	sequences, maskZero, bilinear                  bool
 
-	strides, dilation, warmup int
+	strides, dilation, depthMultiplier, warmup int
 
-	momentum, epsilon, beta1, beta2, dropout         float64
+	momentum, epsilon, beta1, beta2, rho, dropout    float64
 	weightDecay, clipValue, clipNorm, globalClipNorm float64
+	l1, l2                                           float64
+
+	layerName     string
+	sampleWeights *tf.Tensor
 
 	initializer func(shape ...int) *tf.Tensor
 	schedule    func(step *tf.Tensor) *tf.Tensor
@@ -43,6 +49,11 @@ func (s settings) with(owner string, options []Option, takes ...string) settings
 	return s
 }
 
+// andKernel adds the options that every layer with a kernel and a bias takes.
+func andKernel(takes ...string) []string {
+	return append(takes, "NoBias", "Initializer", "L1", "L2", "Name")
+}
+
 // kernel draws the first value of a weight.
 func (s settings) kernel(shape ...int) *tf.Tensor {
 	if s.initializer == nil {
@@ -50,7 +61,7 @@ func (s settings) kernel(shape ...int) *tf.Tensor {
 	}
 	value := s.initializer(shape...)
 	if value == nil || !slices.Equal(value.Shape(), shape) {
-		panic(misuse("Initializer", "want the shape "+shapeText(shape), value))
+		panic(misuse("Initializer", "want the shape "+shapes.Text(shape), value))
 	}
 	return value
 }
@@ -62,6 +73,40 @@ func NoBias() Option { return Option{"NoBias", func(s *settings) { s.noBias = tr
 // such as [HeUniform] or tf.Zeros.
 func Initializer(f func(shape ...int) *tf.Tensor) Option {
 	return Option{"Initializer", func(s *settings) { s.initializer = f }}
+}
+
+// Name sets what [NamedWeights] calls a layer.
+func Name(name string) Option {
+	mustBe(name != "" && !strings.Contains(name, "/"), "Name", "name", fmt.Sprintf("%q", name), "one that is not empty and has no slash")
+	return Option{"Name", func(s *settings) { s.layerName = name }}
+}
+
+// L1 adds to the loss factor times the sum of the kernel's absolute values.
+func L1(factor float64) Option {
+	mustNotBeNegative("L1", "factor", factor)
+	return Option{"L1", func(s *settings) { s.l1 = factor }}
+}
+
+// L2 adds to the loss factor times the sum of the kernel's squares.
+func L2(factor float64) Option {
+	mustNotBeNegative("L2", "factor", factor)
+	return Option{"L2", func(s *settings) { s.l2 = factor }}
+}
+
+// MaskZero makes [Embedding] take the token 0 for padding, which later layers, the
+// loss and the metrics then skip.
+func MaskZero() Option { return Option{"MaskZero", func(s *settings) { s.maskZero = true }} }
+
+// Sequences makes [LSTM] and [GRU] return the output of every step, not only the last.
+func Sequences() Option { return Option{"Sequences", func(s *settings) { s.sequences = true }} }
+
+// Bilinear makes [UpSampling2D] interpolate between pixels.
+func Bilinear() Option { return Option{"Bilinear", func(s *settings) { s.bilinear = true }} }
+
+// DepthMultiplier sets how many channels [DepthwiseConv2D] makes of each.
+func DepthMultiplier(n int) Option {
+	mustBePositive("DepthMultiplier", "multiplier", n)
+	return Option{"DepthMultiplier", func(s *settings) { s.depthMultiplier = n }}
 }
 
 // Strides sets how far a convolution's or pool's window moves at a time.
@@ -79,7 +124,8 @@ func Dilation(n int) Option {
 // SamePadding pads an image so that, at a stride of 1, the output has its size.
 func SamePadding() Option { return Option{"SamePadding", func(s *settings) { s.samePadding = true }} }
 
-// Causal keeps each position of a sequence from attending to later ones.
+// Causal keeps each position of a sequence from seeing later ones, in
+// [MultiHeadAttention] and [Conv1D].
 func Causal() Option { return Option{"Causal", func(s *settings) { s.causal = true }} }
 
 // AttentionDropout drops that share of the attention scores while training.
@@ -89,7 +135,7 @@ func AttentionDropout(rate float64) Option {
 }
 
 // Momentum sets the share of its past that a moving value keeps at each step:
-// the velocity of [SGD], or the statistics of [BatchNorm].
+// the velocity of [SGD] and [RMSprop], or the statistics of [BatchNorm].
 func Momentum(share float64) Option {
 	mustBeFraction("Momentum", "momentum", share)
 	return Option{"Momentum", func(s *settings) { s.momentum = share }}
@@ -109,6 +155,12 @@ func Betas(beta1, beta2 float64) Option {
 	mustBeFraction("Betas", "beta1", beta1)
 	mustBeFraction("Betas", "beta2", beta2)
 	return Option{"Betas", func(s *settings) { s.beta1, s.beta2 = beta1, beta2 }}
+}
+
+// Rho sets the momentum of [RMSprop]'s average of the squared gradient.
+func Rho(rho float64) Option {
+	mustBeFraction("Rho", "rho", rho)
+	return Option{"Rho", func(s *settings) { s.rho = rho }}
 }
 
 // WeightDecay shrinks each trained weight by decay times the learning rate
@@ -138,6 +190,13 @@ func GlobalClipNorm(limit float64) Option {
 
 // InOrder keeps [Batches] from shuffling.
 func InOrder() Option { return Option{"InOrder", func(s *settings) { s.inOrder = true }} }
+
+// SampleWeights gives [Batches] a factor for the loss of each row, or as
+// [rows, steps] for each step of a sequence.
+func SampleWeights(weights any) Option {
+	t := tensorOf("SampleWeights", "weights", weights)
+	return Option{"SampleWeights", func(s *settings) { s.sampleWeights = t }}
+}
 
 func mustBePositive[T int | float64](owner, what string, v T) {
 	mustBe(v > 0 && float64(v) <= math.MaxFloat64, owner, what, v, "more than 0")

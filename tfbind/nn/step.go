@@ -1,11 +1,10 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -14,45 +13,57 @@ import (
 // A stepper runs a trainer's model on batches.
 type stepper struct {
 	Trainer
-	names  []string                                     // of the loss and the metrics, in the order that a step returns them
-	input  *inputSpec                                   // of the first batch, after conversion
-	dtypes map[tf.DType]tf.DType                        // what each dtype of input is converted to
-	traced map[bool]*tf.Func                            // by whether it trains
-	run    func(x *tf.Tensor, training bool) *tf.Tensor // the model, on one device or several
+	scores  []score
+	methods []method // for the scores; a step's ops settle them
+	inputs  []spec   // of the first batch, after conversion
+
+	float  tf.DType                              // of the model's weights
+	dtypes map[inputKind]tf.DType                // what inputs are converted to
+	traced map[bool]*tf.Func                     // by whether it trains
+	run    func(in signal, training bool) signal // the model, on one device or several
+
+	checked *tf.Tensor // see applyIfFinite
+	tracing bool
+}
+
+type inputKind struct {
+	dtype tf.DType
+	large bool // see wouldRound
 }
 
 func newStepper(t Trainer) *stepper {
-	names := append([]string{lossName}, slices.Sorted(maps.Keys(t.Metrics))...)
-	return &stepper{Trainer: t, names: names, dtypes: map[tf.DType]tf.DType{}, traced: map[bool]*tf.Func{}, run: t.Model.Forward}
+	s := &stepper{Trainer: t, scores: t.scores(), float: floatType(t.Model), dtypes: map[inputKind]tf.DType{}, traced: map[bool]*tf.Func{}}
+	s.methods, s.checked = make([]method, len(s.scores)), tf.Variable(0.0)
+	s.run = func(in signal, training bool) signal { return forward(t.Model, in, training) }
+	return s
 }
 
 func (s *stepper) weights() []*tf.Tensor { return distinct(s.Model.Weights()) }
 
 func (s *stepper) evaluate(data Dataset) (map[string]float64, error) {
-	if b, ok := data.(batches); ok {
-		b.inOrder = true // so that scoring a model leaves the randomness of training alone
-		data = b
-	}
-	return s.pass(data, false, func(float64, *means) error { return nil })
+	return s.pass(inOrder(data), false, func(float64, *totals) error { return nil })
 }
 
-// pass takes a step on each batch, calls after, and returns the means.
-func (s *stepper) pass(data Dataset, training bool, after func(loss float64, so *means) error) (map[string]float64, error) {
+// pass takes a step on each batch, calls after, and returns the values to report.
+func (s *stepper) pass(data Dataset, training bool, after func(loss float64, so *totals) error) (map[string]float64, error) {
 	interrupt := caller.Context()
-	m := &means{names: s.names, sums: make([]float64, len(s.names))}
+	so := newTotals(s.scores, s.methods)
 	var failed error
-	err := data.Each(func(x, y *tf.Tensor) bool {
+	err := EachBatch(data, func(b Batch) bool {
 		if failed == nil {
 			failed = catching(func() error {
-				if err := interrupt.Err(); err != nil {
-					return fmt.Errorf("interrupted: %w", err)
+				r, err := result{}, interrupt.Err()
+				if err == nil {
+					r, err = s.step(b, training)
 				}
-				var scores []float64
-				if err := tf.Try(func() { scores = s.step(x, y, training) }); err != nil {
-					return fmt.Errorf("batch %d: %w", m.batches+1, explain(err))
+				switch {
+				case err != nil && interrupt.Err() != nil:
+					return fmt.Errorf("interrupted: %w", interrupt.Err())
+				case err != nil:
+					return fmt.Errorf("batch %d: %w", so.batches+1, err)
 				}
-				m.add(scores, rows(x))
-				return after(scores[0], m)
+				so.add(r, b.rows())
+				return after(r.values[0], so)
 			})
 		}
 		return failed == nil
@@ -62,113 +73,181 @@ func (s *stepper) pass(data Dataset, training bool, after func(loss float64, so 
 		return nil, err
 	case failed != nil:
 		return nil, failed
-	case m.rows == 0:
+	case so.batches == 0:
 		return nil, errors.New("the dataset gave no batch; it must start again for each pass")
 	}
-	return m.values(), nil
+	return so.final(), nil
 }
 
-const notFinite = "the loss or a gradient is NaN or infinite"
+var errNotFinite = errors.New("the loss or a gradient is NaN or infinite, so the step was not taken; look for such values in the data, lower the learning rate, or clip the gradients")
 
-// explain puts the error of a step in the user's terms.
-func explain(err error) error {
-	e, ok := errors.AsType[*tf.Error](err)
+func (s *stepper) step(b Batch, training bool) (result, error) {
+	var dtype tf.DType
+	if err := tf.Try(func() { b.mustBeWhole("Dataset"); dtype = s.dtypeFor(b.Inputs) }); err != nil {
+		return result{}, err
+	}
+	var results []*tf.Tensor
+	e, failed := errors.AsType[*tf.Error](tf.Try(func() {
+		if s.Eager {
+			results = s.score(b, dtype, training)
+		} else {
+			results = s.function(training).CallAll(b.Inputs, b.Targets, b.Weights, dtype)
+		}
+	}))
 	switch {
-	case ok && strings.Contains(e.Message, notFinite):
-		return errors.New(notFinite + ", so the step was not taken; look for such values in the data, lower the learning rate, or clip the gradients")
-	case ok && e.Op == "Function": // whose operands are all the weights and slots
+	case !failed:
+		return result{results[0].Flat().([]float64), results[1:]}, nil
+	case !s.XLA && s.checked.IsFinite().Item() == 0:
+		return result{}, errNotFinite
+	case !s.Eager && !s.tracing: // the operands of the whole function are all the weights and slots
 		plain := *e
 		plain.Op, plain.Operands = "step", nil
-		return &plain
+		return result{}, &plain
 	}
-	return err
+	return result{}, e
 }
 
-// step returns the loss and the metrics of one batch.
-func (s *stepper) step(x, y *tf.Tensor, training bool) []float64 {
-	mustBeBatch("Dataset", x, y)
-	if _, known := s.dtypes[x.DType()]; !known {
-		// This eager call also makes the weights, which a layer could not do in a trace.
-		_, dtype := tryInput(s.Model, x)
-		s.dtypes[x.DType()], s.input = dtype, &inputSpec{dtype, x.Shape()}
-		if len(s.Devices) > 0 {
-			s.run = newSpread(s.Devices, s.Model, x.Cast(dtype)).forward
-		}
+// dtypeFor returns what to convert the inputs to. For the first of their kind it
+// calls the model eagerly, which also makes the weights, as a trace could not.
+func (s *stepper) dtypeFor(inputs []*tf.Tensor) tf.DType {
+	kind := inputKind{dtype: inputs[0].DType()}
+	if s.dtypes[kind] == kind.dtype {
+		return kind.dtype
 	}
-	if s.Eager {
-		return s.score(x, y, training).Flat().([]float64)
+	if kind.large = wouldRound(inputs, s.float); s.dtypes[kind] != 0 {
+		return s.dtypes[kind]
 	}
-	f := s.traced[training]
-	if f == nil {
-		score := func(x, y *tf.Tensor) *tf.Tensor { return s.score(x, y, training) }
+	_, dtype := tryInputs(s.Model, inputs, kind.large)
+	in := converted(inputs, dtype)
+	s.dtypes[kind], s.inputs, s.float = dtype, mapped(in.tensors, specOf), floatType(s.Model)
+	if len(s.Devices) > 0 {
+		s.run = newSpread(s.Devices, s.Model, in).forward
+	}
+	return dtype
+}
+
+func (s *stepper) function(training bool) *tf.Func {
+	if s.traced[training] == nil {
+		var options []tf.FuncOption
 		if s.XLA {
-			f = tf.Function(score, tf.XLA)
-		} else {
-			f = tf.Function(score)
+			options = append(options, tf.XLA)
 		}
-		s.traced[training] = f
+		s.traced[training] = tf.Function(func(inputs, targets []*tf.Tensor, weights *tf.Tensor, dtype tf.DType) []*tf.Tensor {
+			s.tracing = true
+			results := s.score(Batch{inputs, targets, weights}, dtype, training)
+			s.tracing = false
+			return results
+		}, options...)
 	}
-	return f.Call(x, y).Flat().([]float64)
+	return s.traced[training]
 }
 
-// score is a step in ops. It returns one tensor, so that one copy fetches everything.
-func (s *stepper) score(x, y *tf.Tensor, training bool) *tf.Tensor {
-	x = x.Cast(s.dtypes[x.DType()])
-	var outputs, loss *tf.Tensor
-	forward := func() *tf.Tensor {
-		outputs = s.run(x, training)
-		loss = meanOf(lossName, s.Loss(y, outputs))
-		return loss
+// A scored batch has been through the model and the losses.
+type scored struct {
+	examples []examples   // of each output
+	losses   []*tf.Tensor // of each output
+	total    *tf.Tensor
+	count    *tf.Tensor   // of the examples: rows, or steps that are no padding
+	used     []*tf.Tensor // variables
+}
+
+// score is a step in ops. It returns the values of a [result] in one tensor, so
+// that one copy fetches them, and then its parts.
+func (s *stepper) score(b Batch, dtype tf.DType, training bool) []*tf.Tensor {
+	in := converted(b.Inputs, dtype)
+	if !training {
+		return s.measure(s.losses(in, b, false))
 	}
-	var weights, grads []*tf.Tensor
-	if training {
-		weights = s.weights()
-		if _, grads = tf.Gradients(forward, weights...); len(s.weights()) != len(weights) {
-			panic(misuse(nameOf(s.Model), "made weights after its first Forward, which is not in training; make them all in that one"))
+	var sc scored
+	all := s.weights()
+	weights := slices.DeleteFunc(slices.Clone(all), func(w *tf.Tensor) bool { return w != nil && !isFloat(w) })
+	_, grads := tf.Gradients(func() *tf.Tensor { sc = s.losses(in, b, true); return sc.total }, weights...)
+	if len(s.weights()) != len(all) {
+		panic(misuse(nameOf(s.Model), "made weights after its first Forward, which is not in training; make them all in that one"))
+	}
+	noteUnlisted(sc.used, weights)
+	results := s.measure(sc)
+	s.Optimizer.applyIfFinite(sc.total, weights, grads, s.checked)
+	return results
+}
+
+func (s *stepper) losses(in signal, b Batch, training bool) (sc scored) {
+	var terms []*tf.Tensor
+	sc.used = variablesUsedBy(func() {
+		out, outputs := s.run(in, training), s.outputs()
+		if len(out.tensors) != len(outputs) || len(b.Targets) != len(outputs) {
+			panic(misuse(nameOf(s.Model), fmt.Sprintf("got %d outputs, %d targets and %d losses, want equally many; the trainer's Outputs holds a loss for each", len(out.tensors), len(b.Targets), len(outputs))))
 		}
-	} else {
-		forward()
-	}
-	scores := []*tf.Tensor{loss.Cast(tf.Float64)}
-	for _, name := range s.names[1:] {
-		scores = append(scores, meanOf(name, s.Metrics[name](y, outputs)).Cast(tf.Float64))
-	}
-	if training {
-		s.Optimizer.applyIfFinite(loss, weights, grads)
-	}
-	return apply("Pack", nil, scores)
+		if sc.count = tf.Const(float64(b.rows())); out.mask != nil {
+			sc.count = out.mask.Cast(tf.Float64).Sum()
+		}
+		for i, o := range outputs {
+			e := s.examplesOf(b, out, i)
+			weighed := e
+			if training && len(o.ClassWeights) > 0 {
+				weighed = e.weighedByClass(o.ClassWeights)
+			}
+			loss := weighed.loss(lossName, o.Loss, s.checkLogits)
+			if out.mask != nil {
+				loss = tf.Where(sc.count.Greater(0), loss, 0)
+			}
+			sc.examples, sc.losses = append(sc.examples, e), append(sc.losses, loss)
+			if weight := cmp.Or(o.Weight, 1); weight != 1 {
+				loss = loss.Mul(weight)
+			}
+			terms = append(terms, loss)
+		}
+	})
+	sc.total = sumOf(append(terms, extraLosses(s.Model, sc.used)...))
+	return sc
 }
 
-// meanOf also lets a metric return a value for each example.
-func meanOf(name string, score *tf.Tensor) *tf.Tensor {
-	switch {
-	case score == nil:
-		panic(misuse(name, "the function returned nil"))
-	case score.Rank() == 0:
-		return score
+func (s *stepper) examplesOf(b Batch, out signal, i int) examples {
+	e := examples{b.Targets[i], out.tensors[i], b.Weights}
+	if probabilityLayer(s.Model) != nil {
+		markProbabilities(e.outputs)
 	}
-	return score.Mean()
+	if e.weights != nil {
+		if e.weights.Rank() > 1 && lastDim(e.weights) == 1 {
+			e.weights = e.weights.Squeeze(-1)
+		}
+		e.mustStartWith(e.weights, "sample weights")
+	}
+	if out.mask != nil {
+		return e.unmasked(out.mask)
+	}
+	return e
 }
 
-// means averages the scores of batches over their rows.
-type means struct {
-	names         []string
-	sums          []float64
-	rows, batches int
+// checkLogits refuses a cross-entropy on a model that says it gives probabilities.
+func (s *stepper) checkLogits(a account) {
+	if a.tookProbabilities == "" {
+		return
+	}
+	if last := probabilityLayer(s.Model); last != nil {
+		panic(misuse(a.tookProbabilities, fmt.Sprintf("the model ends in %s, but the cross-entropies take logits; leave that layer out, and apply it to what Predict returns", nameOf(last))))
+	}
+	noteProbabilities(a.tookProbabilities)
 }
 
-func (m *means) add(scores []float64, rows int) {
-	for i, score := range scores {
-		m.sums[i] += score * float64(rows)
+func (s *stepper) measure(sc scored) []*tf.Tensor {
+	values := []*tf.Tensor{sc.total.Cast(tf.Float64)}
+	var parts []*tf.Tensor
+	for i, score := range s.scores {
+		e, a := sc.examples[score.output], account{result: sc.losses[score.output]}
+		if !score.isLoss {
+			a = examine(score.name, score.metric, e.y, e.outputs)
+			s.checkLogits(a)
+		}
+		switch {
+		case a.whole:
+			s.methods[i] = method{whole: true, probabilities: areProbabilities(e.outputs)}
+			parts, a.result = append(parts, e.y, e.outputs), tf.Const(0.0)
+		case a.counts != nil:
+			s.methods[i] = method{finish: a.finish}
+			parts, a.result = append(parts, a.counts), tf.Const(0.0)
+		}
+		values = append(values, a.result.Cast(tf.Float64))
 	}
-	m.rows += rows
-	m.batches++
-}
-
-func (m *means) values() map[string]float64 {
-	values := make(map[string]float64, len(m.names))
-	for i, name := range m.names {
-		values[name] = m.sums[i] / float64(m.rows)
-	}
-	return values
+	return append([]*tf.Tensor{apply("Pack", nil, append(values, sc.count))}, parts...)
 }

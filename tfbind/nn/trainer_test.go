@@ -231,6 +231,9 @@ func TestInterruptKeepsWeightsAndHistory(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	caller.SetContext(func() context.Context { return ctx })
 	defer caller.SetContext(context.Background)
+	out := &screen{frontend: sink.Frontend{Notebook: true}}
+	sink.Set(out)
+	defer sink.Set(nil)
 	trainer, data, k := overshooting()
 	trainer.OnEpoch = func(r nn.Report) error {
 		if r.Epoch == 2 {
@@ -241,6 +244,9 @@ func TestInterruptKeepsWeightsAndHistory(t *testing.T) {
 	h, err := trainer.Fit(data)
 	if !errors.Is(err, context.Canceled) || h.Epochs() != 2 || k.Item() != 2 {
 		t.Errorf("got %v and %v after %d epochs", err, k, h.Epochs())
+	}
+	if text := out.shown[len(out.shown)-1].Data["text/plain"]; text != "interrupted in epoch 3/7; last finished: epoch 2/7 · loss 7.000 · val_loss 1.000" {
+		t.Errorf("the bar ends as %q", text)
 	}
 }
 
@@ -313,6 +319,11 @@ func TestMistakesAreRefusedBeforeTheFirstStep(t *testing.T) {
 	for want, spoil := range map[string]func(*nn.Trainer){
 		"ends in Softmax":     func(t *nn.Trainer) { t.Model = nn.Sequential(t.Model, nn.Softmax()) },
 		"ends in Sigmoid":     func(t *nn.Trainer) { t.Model, t.Loss = nn.Sequential(nn.Dense(1), nn.Sigmoid()), nn.BinaryCrossEntropy },
+		"reports only":        func(t *nn.Trainer) { t.Maximize = "val_auc" },
+		"both Minimize and":   func(t *nn.Trainer) { t.Maximize, t.Minimize = "accuracy", "loss" },
+		"got 3 for the class": func(t *nn.Trainer) { t.ClassWeights = map[int]float64{3: 2} },
+		"belong in each":      func(t *nn.Trainer) { t.Outputs = []nn.Output{{Name: "a", Loss: nn.MSE}} },
+		"not a directory":     func(t *nn.Trainer) { t.LogDir = "trainer_test.go" },
 		"must end in .ckpt":   func(t *nn.Trainer) { t.Checkpoint = "run.h5" },
 		"Checkpoint's folder": func(t *nn.Trainer) { t.Checkpoint = "no/such/run.npz" },
 	} {

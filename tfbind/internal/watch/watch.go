@@ -33,14 +33,16 @@ func (c *Channel[T]) Listen(hear func(T), f func()) {
 	f()
 }
 
-// Send does nothing if nobody listens.
-func (c *Channel[T]) Send(value T) {
+// Send reports whether anybody listens.
+func (c *Channel[T]) Send(value T) (heard bool) {
 	if c.count.Load() == 0 {
-		return
+		return false
 	}
-	if hear, ok := c.listeners.Load(goid.Current()); ok {
+	hear, heard := c.listeners.Load(goid.Current())
+	if heard {
 		hear.(func(T))(value)
 	}
+	return heard
 }
 
 // Variables carries each variable, a *tf.Tensor, that an op reads or changes.
