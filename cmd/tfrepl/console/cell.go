@@ -24,10 +24,12 @@ func (s *session) readCell(ctx context.Context) (string, error) {
 	e := s.editor
 	e.set(nil, 0)
 	var below []string
+	var changes undoList
 	for {
 		s.showCell(below)
 		k, err := s.keyboard.next(ctx)
 		below = nil
+		before := e.snapshot()
 		// A search or a menu runs until a key that is not its own, and hands that on.
 		for k.code != keyUnknown && err == nil {
 			if k.code == readline.CharBckSearch {
@@ -38,6 +40,10 @@ func (s *session) readCell(ctx context.Context) (string, error) {
 				break
 			}
 		}
+		if chosen := e.snapshot(); chosen.text != before.text {
+			changes.note(before, chosen, key{code: keyTab})
+		}
+		before = e.snapshot()
 		switch {
 		case err != nil:
 			return s.finishCell(""), err
@@ -57,6 +63,13 @@ func (s *session) readCell(ctx context.Context) (string, error) {
 			e.insert("\t")
 		case k.code == keyBackTab:
 			below = s.inspect(ctx)
+		case k.code == keyUndo:
+			changes.undo(e)
+			continue
+		case k.code == keyEditor:
+			if err := s.editOutside(); err != nil {
+				below = []string{s.screen.paint(red, visible(err.Error()))}
+			}
 		case k.code == readline.CharCtrlL:
 			s.screen.wipe()
 		default:
@@ -65,6 +78,7 @@ func (s *session) readCell(ctx context.Context) (string, error) {
 				s.outdent()
 			}
 		}
+		changes.note(before, e.snapshot(), k)
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package console is the terminal front end: the prompt, and scripts.
 //
-// chzyer/readline does the editing, the history and its search. It can draw only
+// chzyer/readline does the editing and the history's search. It can draw only
 // one line, so it runs unseen, and this package decodes the keys and draws the cell.
 //
 // The package serves the tfrepl command and is not part of the stable API. It
@@ -23,6 +23,7 @@ import (
 // A session is one run of the prompt.
 type session struct {
 	screen   *screen
+	terminal *terminal
 	keyboard *keyboard
 	engine   *engine.Client
 	editor   *editor // of cells
@@ -42,12 +43,11 @@ func Prompt(banner string) error {
 	defer s.engine.Close()
 	context.AfterFunc(ctx, s.engine.Close)
 
-	var release func()
 	var err error
-	if s.keyboard, release, err = takeTerminal(s.screen, stop); err != nil {
+	if s.terminal, s.keyboard, err = takeTerminal(s.screen, stop); err != nil {
 		return err
 	}
-	defer release()
+	defer s.terminal.release()
 
 	s.screen.say(faint, banner)
 	s.history = findHistory()

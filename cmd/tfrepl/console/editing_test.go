@@ -39,6 +39,10 @@ In [1]: if a {
 		{"Ctrl-arrows move by words", "one two\x1b[1;5DX", "\nIn [1]: one X‸two"},
 		{"Delete and NUL end nothing", del + "\x00a\x00" + ctrlT + ctrlD + "b\x1b[15~", "\nIn [1]: ab‸"},
 		{"Ctrl-C drops a cell and Up finds it", "f(\r" + ctrlC + up, "\nIn [1]: f(^C\nIn [1]: f(‸"},
+		{"undo takes back a word, a cut and a paste", "one two three" + ctrlW + "\x1b[200~a\rb\x1b[201~" + "\x1f\x1f\x18\x15", "\nIn [1]: one two ‸"},
+		{"undo takes back a completion", "Rel\t\x1f", "\nIn [1]: Rel‸"},
+		{"Up goes by what was typed", "ab\rxy\rac\rac\rz\ra" + up + up + up, "\nIn [6]: ab‸"},
+		{"Down goes back to what was typed", "ab\rxy\ra" + up + down + "!", "\nIn [3]: a!‸"},
 		{"wide characters", "世界🙂x" + left + left + left, "\nIn [1]: 世‸界🙂x"},
 		{"wraps at the edge", strings.Repeat("x", 22), "\nIn [1]: " + strings.Repeat("x", 22) + "\n‸"},
 		{"unwraps", strings.Repeat("x", 21) + "世界" + home + del, "\nIn [1]: ‸" + strings.Repeat("x", 20) + "世\n界"},
@@ -180,4 +184,23 @@ func TestRandomKeysNeverUpsetTheEditor(t *testing.T) {
 			t.Fatalf("%q is drawn as %q with the cursor at %v", string(e.text), rows, cursor)
 		}
 	}
+}
+
+func TestEditingInTheUsersEditor(t *testing.T) {
+	t.Parallel()
+	script := filepath.Join(t.TempDir(), "an editor")
+	if err := os.WriteFile(script, []byte(`printf 'append: '; read -r line; [ -n "$line" ] && echo "$line" >>"$1"`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	term := open(t, 200, 20, "VISUAL=", "EDITOR=sh '"+script+"'")
+	term.Type("first\x1bOQ")
+	term.Await("append: ‸")
+	term.Type("second\r")
+	term.Await("In [1]: first", "   ...: second‸")
+	term.Type("\x18\x05")
+	term.Await("append: second", "append: ‸")
+	term.Type("\r")
+	awaitText(term, "the cell is unchanged")
+	term.Type("\r")
+	term.Await(`"first\nsecond"`, "In [2]: ‸")
 }

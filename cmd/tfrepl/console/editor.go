@@ -22,6 +22,9 @@ type editor struct {
 	text   []rune
 	cursor int
 
+	entries []string // the history, oldest first
+	recall  *recall  // nil unless Up has been pressed
+
 	readline  *readline.Instance
 	feed      io.Writer
 	key       rune
@@ -94,6 +97,10 @@ func (e *editor) pressWithin(from, to int, key rune) {
 
 // remember goes back to the end of the history, and adds entry unless it is empty.
 func (e *editor) remember(entry string) {
+	e.recall = nil
+	if entry != "" {
+		e.entries = append(e.entries, entry)
+	}
 	// With no file, neither call can fail.
 	_ = e.readline.SaveHistory("")
 	_ = e.readline.SaveHistory(entry)
@@ -143,9 +150,9 @@ func (e *editor) edit(k key) {
 			e.pressWithin(start, end, k.code)
 		}
 	case readline.CharPrev:
-		e.moveToLine(start, start-1, k.code)
+		e.moveToLine(start, start-1, -1)
 	case readline.CharNext:
-		e.moveToLine(start, end+1, k.code)
+		e.moveToLine(start, end+1, +1)
 	case readline.CharBackward, readline.CharForward, readline.MetaBackward, readline.MetaForward,
 		readline.CharBackspace, readline.CharCtrlH, readline.CharCtrlY:
 		e.press(k.code)
@@ -158,9 +165,9 @@ func (e *editor) edit(k key) {
 
 // moveToLine moves from the line that begins at start to the one that holds
 // target or, past either end of the cell, through the history.
-func (e *editor) moveToLine(start, target int, historyKey rune) {
+func (e *editor) moveToLine(start, target, step int) {
 	if target < 0 || target > len(e.text) {
-		e.press(historyKey)
+		e.browse(step)
 		return
 	}
 	from, to := e.lineAt(target)

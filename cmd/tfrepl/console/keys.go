@@ -23,6 +23,8 @@ const (
 	keyEnd       = readline.CharDelete // Ctrl-D
 	keyInterrupt = readline.CharInterrupt
 	keyNewline   = 'O' - '@' // Ctrl-O
+	keyUndo      = '_' - '@' // Ctrl-_, which terminals also send for Ctrl-/
+	keyPrefix    = 'X' - '@' // Ctrl-X
 )
 
 const (
@@ -30,7 +32,8 @@ const (
 	keyPaste
 	keyDelete
 	keyBackTab
-	keyRun // Alt-Enter
+	keyRun    // Alt-Enter
+	keyEditor // F2
 )
 
 func (k key) isText() bool { return k.code >= ' ' && !unicode.IsControl(k.code) }
@@ -51,7 +54,7 @@ var sequences = map[string]rune{
 	"f": readline.MetaForward, "[1;5C": readline.MetaForward, "[1;3C": readline.MetaForward,
 	"b": readline.MetaBackward, "[1;5D": readline.MetaBackward, "[1;3D": readline.MetaBackward,
 	"d": readline.MetaDelete, "\x7f": readline.MetaBackspace,
-	"[3~": keyDelete, "[Z": keyBackTab, "\r": keyRun, "OM": keyEnter,
+	"[3~": keyDelete, "[Z": keyBackTab, "\r": keyRun, "OM": keyEnter, "OQ": keyEditor, "[12~": keyEditor,
 }
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -94,6 +97,10 @@ func (d *decoder) next() (key, bool) {
 		return d.next()
 	case code == '\n':
 		return key{code: keyEnter}, true
+	case previous == keyPrefix && code == readline.CharLineEnd:
+		return key{code: keyEditor}, true
+	case previous == keyPrefix && code == readline.CharCtrlU:
+		return key{code: keyUndo}, true
 	case code == keyEscape:
 		return d.sequence()
 	}

@@ -7,10 +7,12 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/chzyer/readline"
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -18,11 +20,17 @@ const (
 	unbracketPastes = "\x1b[?2004l"
 )
 
-// takeTerminal starts reading keys from standard input, and calls gone if that
-// fails. Until release is called, a terminal that the screen can draw on is raw,
-// also while cells run.
-func takeTerminal(s *screen, gone func()) (k *keyboard, release func(), err error) {
-	k = newKeyboard()
+// A terminal is standard input. If the screen can draw on it, it is raw until it
+// is released, also while cells run.
+type terminal struct {
+	screen  *screen
+	cooked  *readline.State // nil if it does its own editing
+	reading sync.Mutex      // held by whoever may read from it
+}
+
+// takeTerminal starts reading keys from standard input, and calls gone if that fails.
+func takeTerminal(s *screen, gone func()) (t *terminal, k *keyboard, err error) {
+	t, k = &terminal{screen: s}, newKeyboard()
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, os.Interrupt, syscall.SIGWINCH)
 	go func() {
@@ -36,37 +44,64 @@ func takeTerminal(s *screen, gone func()) (k *keyboard, release func(), err erro
 	}()
 	if !s.Terminal {
 		go func() { readLines(k); gone() }()
-		return k, func() {}, nil
+		return t, k, nil
 	}
 
 	// Unlike other packages' raw mode, readline's still turns \n into \r\n.
-	cooked, err := readline.MakeRaw(syscall.Stdin)
-	if err != nil {
+	if t.cooked, err = readline.MakeRaw(syscall.Stdin); err != nil {
 		return nil, nil, err
 	}
 	s.control(bracketPastes)
-	release = func() {
-		s.control(unbracketPastes)
-		_ = readline.Restore(syscall.Stdin, cooked) // fails only when the terminal is gone
-	}
 	go func() {
 		defer gone()
-		keys := decoder{chunks: readChunks(os.Stdin)}
+		keys := decoder{chunks: readChunks(t)}
 		for pressed, ok := keys.next(); ok; pressed, ok = keys.next() {
-			if pressed.code != readline.CharCtrlZ {
+			if pressed.code == readline.CharCtrlZ {
+				t.lend(suspend)
+			} else {
 				k.push(pressed)
-				continue
 			}
-			s.stepAside(func() {
-				_, _ = io.WriteString(s.out, unbracketPastes)
-				_ = readline.Restore(syscall.Stdin, cooked)
-				suspend()
-				_, _ = readline.MakeRaw(syscall.Stdin)
-				_, _ = io.WriteString(s.out, bracketPastes)
-			})
 		}
 	}()
-	return k, release, nil
+	return t, k, nil
+}
+
+func (t *terminal) release() {
+	if t.cooked != nil {
+		t.screen.control(unbracketPastes)
+		_ = readline.Restore(syscall.Stdin, t.cooked) // fails only when the terminal is gone
+	}
+}
+
+// lend gives f the terminal as a shell would, and neither reads nor draws meanwhile.
+func (t *terminal) lend(f func()) {
+	t.reading.Lock()
+	defer t.reading.Unlock()
+	t.screen.stepAside(func() {
+		_, _ = io.WriteString(t.screen.out, unbracketPastes)
+		_ = readline.Restore(syscall.Stdin, t.cooked)
+		f()
+		_, _ = readline.MakeRaw(syscall.Stdin)
+		_, _ = io.WriteString(t.screen.out, bracketPastes)
+	})
+}
+
+// Read never waits inside a read, which would take keys from whoever has borrowed
+// the terminal. It may return nothing.
+func (t *terminal) Read(p []byte) (int, error) {
+	hasInput := func(timeout *unix.Timeval) bool {
+		var stdin unix.FdSet
+		stdin.Set(syscall.Stdin)
+		n, err := unix.Select(syscall.Stdin+1, &stdin, nil, nil, timeout)
+		return n > 0 || err != nil && !errors.Is(err, unix.EINTR)
+	}
+	hasInput(nil)
+	t.reading.Lock()
+	defer t.reading.Unlock()
+	if !hasInput(new(unix.Timeval)) {
+		return 0, nil
+	}
+	return os.Stdin.Read(p)
 }
 
 // suspend stops the job as the terminal would, and returns when it goes on.
