@@ -26,7 +26,7 @@ var (
 var gallery = []string{
 	`tf.Const([][]float32{{-4, -0.5, 0}, {1, 2.25, 4}})`,
 	`tf.Const([]float64{1, math.NaN()})`,
-	`tf.Const([]string{"<img id=injected src=x>"})`,
+	`tf.Const([]string{"<img id=injected src=x>", "$5 or $6"})`,
 	`tf.RandomUniform(8, 12, 3)`,
 	`display.Plot([]float64{3, 1, 2}).Title("Plot")`,
 	`g := tf.NewGraph(); x := g.Placeholder("x", tf.Float32, 2, 2); x.MatMul(x); g`,
@@ -52,15 +52,21 @@ const leastContrast = `(() => {
 	}));
 })()`
 
+const panel = "window.jupyterapp.shell.currentWidget"
+
+func openNotebook(t *testing.T, path string) *tab {
+	page := openTab(t, serveJupyterLab(t, path), 1100, 900)
+	page.await(panel + `.sessionContext.session.kernel.status == 'idle'`)
+	page.eval(`jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())`, nil)
+	return page
+}
+
 func TestJupyterLabShowsEveryKindOfOutput(t *testing.T) {
 	path := *otherBook
 	if path == "" {
 		path = writeNotebook(t, gallery)
 	}
-	page := openTab(t, serveJupyterLab(t, path), 1100, 900)
-	const panel = "window.jupyterapp.shell.currentWidget"
-	page.await(panel + `.sessionContext.session.kernel.status == 'idle'`)
-	page.eval(`jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())`, nil)
+	page := openNotebook(t, path)
 	page.eval(`jupyterapp.commands.execute('notebook:clear-all-cell-outputs').then(() => jupyterapp.commands.execute('notebook:run-all-cells')).then(() => {})`, nil)
 	page.await(panel + `.content.widgets.every(c => c.model.type != 'code' || c.model.executionCount || c.model.getMetadata('tags')?.includes('skip-execution'))`)
 	var failures []string
@@ -93,7 +99,7 @@ func checkGallery(t *testing.T, page *tab) {
 	var shown []struct{ MIME, Text string }
 	page.eval(outputs+`.map(o => ({mime: o.dataset.mimeType, text: o.textContent}))`, &shown)
 	want := [][2]string{
-		{"text/html", "2.25"}, {"text/html", "1 NaN at [1]"}, {"text/html", "<img id=injected"},
+		{"text/html", "2.25"}, {"text/html", "1 NaN at [1]"}, {"text/html", "$5 or $6"},
 		{"image/png", ""}, {"image/png", ""}, {"text/html", ""}, {"text/markdown", "second"}, {"text/plain", "steps 3/3"},
 	}
 	if len(shown) != len(want) {
@@ -103,6 +109,11 @@ func checkGallery(t *testing.T, page *tab) {
 		if shown[i].MIME != w[0] || !strings.Contains(shown[i].Text, w[1]) {
 			t.Errorf("output %d is %q, want %q", i, shown[i], w)
 		}
+	}
+	var unwanted int
+	page.eval(`document.querySelectorAll('#injected, .jp-OutputArea mjx-container').length`, &unwanted)
+	if unwanted > 0 {
+		t.Error("a tensor's string was taken for markup or maths")
 	}
 	var shades int
 	page.eval(`new Set([...document.querySelector('.jp-OutputArea table').querySelectorAll('td')].map(td => getComputedStyle(td).backgroundColor)).size`, &shades)

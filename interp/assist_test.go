@@ -218,3 +218,31 @@ func BenchmarkComplete(b *testing.B) {
 		})
 	}
 }
+
+func TestCompleteAModelsNames(t *testing.T) {
+	t.Parallel()
+	s := startSession(t)
+	if out := s.run(`add := tf.Function(func(a, b *tf.Tensor) *tf.Tensor { return a.Add(b) })
+tf.SaveModel("sum", add, tf.Input("left", tf.Float32), tf.Input("right", tf.Float32))
+model, err := tf.LoadModel("sum")
+if err != nil { panic(err) }`); out != "" {
+		t.Fatal(out)
+	}
+	for text, want := range map[string]string{
+		`model.Call("`:                                        "serving_default",
+		`model.Signature("ser‸")`:                             "serving_default",
+		`model.CallContext(context.Background(), "`:           "serving_default",
+		`model.Call("serving_default", tf.Feeds{"`:            "left right",
+		`model.Call("serving_default", tf.Feeds{"left": 1, "`: "right",
+		`model.Call("other", tf.Feeds{"`:                      "",
+	} {
+		code, cursor := atCursor(text)
+		var got []string
+		for _, match := range s.Complete(t.Context(), code, cursor).Matches {
+			got = append(got, match.Text)
+		}
+		if !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}

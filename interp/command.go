@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
@@ -11,7 +12,7 @@ import (
 
 // A command is what a line that starts with %, ! or ? does.
 type command struct {
-	usage, summary string
+	usage, summary string // empty if it is left out of the help
 	details        string // what "%help NAME" adds
 
 	// run does a plain command. It is called on the cell's goroutine, in its turn
@@ -36,9 +37,20 @@ func init() {
 			details: `NAME is any Go name or selector, a package, an op or a command. NAME? does the same.`},
 		"!": {usage: "!COMMAND", summary: "run a shell command", run: runShell,
 			details: `The command runs in sh, without input, and an exit status other than 0 fails the
-cell. Each has a shell of its own, so change the folder with os.Chdir. A line
-that type-checks as Go, such as !done, is Go.`},
-		"%help": {usage: "%help [COMMAND]", summary: "list the commands, or tell more of one", run: help},
+cell. Each has a shell of its own, so change the folder with %cd. A line that
+type-checks as Go, such as !done, is Go.`},
+		"??": {usage: "??NAME", summary: "show the source of a declaration", run: showSource,
+			details: `NAME?? does the same. The source of a package is found through the go command.`},
+		"%cd": {usage: "%cd [FOLDER | -]", summary: "change the working folder", run: changeFolder,
+			details: `Without a folder it goes home, and with - to the folder before.`},
+		"%pwd": {usage: "%pwd", summary: "print the working folder", run: printFolder},
+		"%env": {usage: "%env [NAME[=VALUE]]", summary: "list, print or set environment variables", run: environment,
+			details: `%env NAME VALUE sets one too. The list hides the values of names that hold KEY,
+TOKEN, SECRET or PASSWORD.`},
+		"%history": {usage: "%history [OPTIONS] [N-M]", summary: "list the cells that have run", run: notHere("%history must be a cell of its own"),
+			details: `-n numbers them, -l N keeps the last N, and -g TEXT those that hold the text.`},
+		widget.Command: {run: func(_ *execution, change string) error { return widget.Apply(change) }},
+		"%help":        {usage: "%help [COMMAND]", summary: "list the commands, or tell more of one", run: help},
 		"%who": {usage: "%who [WORD]...", summary: "list your names, with types, dtypes and shapes", run: listNames,
 			details: `With words, it lists those whose name or type holds one, as in %who Tensor.`},
 		"%ops": {usage: "%ops WORD...", summary: "search TensorFlow's ops by name", run: searchOps,
@@ -56,10 +68,11 @@ seconds. What the code declares is not kept.`},
 under tfrepl run.`},
 		"%reset": {usage: "%reset [NAME]...", summary: "forget these names, or all", run: reset, alone: true,
 			details: `Tensors that nothing else holds are freed. Goroutines go on running.`},
-		"%save": {usage: "%save [-f] FILE", summary: "write the cells that succeeded to a .go or .ipynb file", run: notHere("%save works at the terminal's prompt, as a cell of its own"),
+		"%save": {usage: "%save [-f] FILE", summary: "write the cells that succeeded to a .go, .ipynb or .md file", run: notHere("%save works at the terminal's prompt, as a cell of its own"),
 			details: `It works at the terminal's prompt. With -f it replaces a file that exists.`},
 		"%restore": {usage: "%restore", summary: "after a restart of the engine, run the earlier cells again", run: notHere("%restore must be a cell of its own")},
 	}
+	addGonbCommands()
 }
 
 // notHere stands for a command that the front end does, when it has not.
@@ -70,7 +83,9 @@ func notHere(why string) func(*execution, string) error {
 func checkCommands(cell *source.Cell) error {
 	for _, line := range cell.Commands {
 		fault := ""
-		if _, ok := commands[line.Name]; !ok {
+		if advice := gonbAdvice(line); advice != "" {
+			fault = advice
+		} else if _, ok := commands[line.Name]; !ok {
 			fault = fmt.Sprintf("unknown command %s; %%help lists them", line.Name)
 		} else if line.Times() {
 			fault = checkTiming(cell, line)

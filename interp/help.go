@@ -11,22 +11,24 @@ import (
 	"github.com/tfrepl/tfrepl/display/grid"
 	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 )
 
 const introduction = `A cell is Go: imports, declarations and statements, in any order. Its last
 expression is shown, and kept as ` + check.ResultName + `. The standard library and the packages
-tf, op, nn, tfio and display need no import; try ?tf. Tab completes, and
+tf, op, nn, tfio, tfdata and display need no import; try ?tf. Tab completes, and
 Shift-Tab explains what is at the cursor.
 `
 
 func (s *session) assistant() assist.Assistant {
-	a := assist.Assistant{Scope: s.scope}
+	a := assist.Assistant{Scope: s.scope, Sources: s.sources}
 	byWord := func(a, b string) int {
 		return cmp.Or(strings.Compare(strings.TrimLeft(a, "%"), strings.TrimLeft(b, "%")), len(a)-len(b))
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(commands), byWord) {
-		c := commands[name]
-		a.Commands = append(a.Commands, assist.Command{Name: name, Usage: c.usage, Summary: c.summary, Details: c.details})
+		if c := commands[name]; c.usage != "" {
+			a.Commands = append(a.Commands, assist.Command{Name: name, Usage: c.usage, Summary: c.summary, Details: c.details})
+		}
 	}
 	return a
 }
@@ -58,6 +60,13 @@ func explain(e *execution, topic string) error {
 		return help(e, "")
 	}
 	return say(e.assistant().Explain(topic))
+}
+
+func showSource(e *execution, topic string) error {
+	if topic == "" {
+		return help(e, "")
+	}
+	return say(e.assistant().Source(caller.Context(), topic))
 }
 
 func listNames(e *execution, args string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/display/sink"
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
@@ -21,10 +22,11 @@ import (
 
 // A session is the engine's evaluator: the names that cells have declared.
 type session struct {
-	scope *check.Scope
+	scope   *check.Scope
+	sources assist.Sources
 }
 
-func newSession() *session { return &session{scope: check.NewScope()} }
+func newSession() *session { return &session{scope: check.NewScope(), sources: assist.Sources{}} }
 
 // An execution is one cell being run.
 type execution struct {
@@ -77,6 +79,7 @@ func (e *execution) part(text string) *engine.Error {
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
+	e.sources.Add(cell.Cell)
 	host := check.Host{Command: e.commandRunner(cell.Commands), Warn: func(message string) { fmt.Fprintln(os.Stderr, "tfrepl:", message) }}
 	if !e.Silent {
 		host.Show = func(values []any) {

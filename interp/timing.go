@@ -64,7 +64,7 @@ func startClock(e *execution) (stop func()) {
 	cpu, start := cpuTime(), time.Now()
 	return func() {
 		wall := time.Since(start)
-		e.showTiming(fmt.Sprintf("wall time %s, CPU time %s", seconds(wall.Seconds()), seconds((cpuTime() - cpu).Seconds())))
+		e.showUncompared(fmt.Sprintf("wall time %s, CPU time %s", seconds(wall.Seconds()), seconds((cpuTime() - cpu).Seconds())))
 	}
 }
 
@@ -80,7 +80,7 @@ func timeRepeatedly(e *execution, args string, body func(n int)) error {
 	if err != nil {
 		return err
 	}
-	e.showTiming(measure(loops, runs, func(n int) time.Duration {
+	e.showUncompared(measure(loops, runs, func(n int) time.Duration {
 		start := time.Now()
 		body(n)
 		return time.Since(start)
@@ -137,7 +137,7 @@ func seconds(s float64) string {
 	return fmt.Sprintf("%.3g %s", math.Round(s*1000)/1000, units[0])
 }
 
-// showTiming shows text that a replay does not compare.
-func (e *execution) showTiming(text string) {
+// showUncompared shows text that a replay does not compare.
+func (e *execution) showUncompared(text string) {
 	e.out.Display(engine.Content{Data: map[string]any{"text/plain": text}, Metadata: record.NotCompared()})
 }

@@ -63,5 +63,8 @@ func isComplete(request *wire.Message) (object, error) {
 	if complete, indent := lines.IsComplete(code); !complete {
 		return object{"status": "incomplete", "indent": indent}, err
 	}
+	if !lines.IsValid(code) {
+		return object{"status": "invalid"}, err
+	}
 	return object{"status": "complete"}, err
 }

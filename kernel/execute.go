@@ -34,19 +34,19 @@ type executeRequest struct {
 	StopOnError     bool              `json:"stop_on_error"`
 }
 
-// answerExecute is ready for an interrupt before it says that it is busy, so
+// answerInterruptibly is ready for an interrupt before it says that it is busy, so
 // that a client cannot send one too early.
-func (k *kernel) answerExecute(request *wire.Message) {
+func (k *kernel) answerInterruptibly(request *wire.Message, handle func(context.Context, *wire.Message) (object, error)) {
 	ctx, cancel := context.WithCancel(k.ctx)
 	defer cancel()
 	k.onInterrupt(func() {
 		if ctx.Err() != nil {
-			k.engine.Interrupt() // the second restarts the engine
+			k.engine.Interrupt() // a later one may restart the engine
 		}
 		cancel()
 	})
 	defer k.onInterrupt(func() {})
-	k.answerWith(wire.Shell, request, func(*wire.Message) (object, error) { return k.execute(ctx, request) })
+	k.answerWith(wire.Shell, request, func(*wire.Message) (object, error) { return handle(ctx, request) })
 }
 
 func (k *kernel) onInterrupt(interrupt func()) {

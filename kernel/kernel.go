@@ -45,6 +45,7 @@ type kernel struct {
 	history  history
 	backlog  []*wire.Message // had arrived when a cell failed; its cells are aborted
 	aborting bool
+	peeked   *wire.Message // the next request after the backlog, if it has been taken
 
 	mu        sync.Mutex
 	interrupt func() // of the running cell
@@ -71,7 +72,7 @@ func Serve(ctx context.Context, server *wire.Server, options Options) {
 	k.serveControl(options.Interrupts)
 	k.engine.Close()
 	shell.Wait()
-	k.output.flush()
+	k.output.close()
 }
 
 func (k *kernel) serveControl(interrupts <-chan os.Signal) {
@@ -99,15 +100,17 @@ func (k *kernel) serveShell() {
 		"inspect_request":     k.inspect,
 		"is_complete_request": isComplete,
 		"history_request":     k.history.answer,
-		"comm_info_request":   func(*wire.Message) (object, error) { return object{"comms": object{}}, nil },
+		"comm_info_request":   k.output.widgets.commInfo,
 		"comm_open":           k.closeComm,
-		"comm_msg":            k.closeComm,
 		"shutdown_request":    k.shutdown, // deprecated here, but older clients send it
 	}
 	for request := k.nextOnShell(); request != nil; request = k.nextOnShell() {
-		if request.Header.Type == "execute_request" {
-			k.answerExecute(request)
-		} else {
+		switch request.Header.Type {
+		case "execute_request":
+			k.answerInterruptibly(request, k.execute)
+		case "comm_msg":
+			k.answerInterruptibly(request, k.commMessage)
+		default:
 			k.answer(wire.Shell, request, handlers)
 		}
 	}
@@ -115,9 +118,14 @@ func (k *kernel) serveShell() {
 
 // nextOnShell returns nil once the kernel is shutting down and nothing is left to answer.
 func (k *kernel) nextOnShell() *wire.Message {
-	if k.aborting = len(k.backlog) > 0; k.aborting {
+	k.aborting = len(k.backlog) > 0
+	if k.aborting {
 		request := k.backlog[0]
 		k.backlog = k.backlog[1:]
+		return request
+	}
+	if request := k.peeked; request != nil {
+		k.peeked = nil
 		return request
 	}
 	incoming := k.server.Incoming(wire.Shell)
@@ -130,6 +138,17 @@ func (k *kernel) nextOnShell() *wire.Message {
 		return <-incoming
 	}
 	return nil
+}
+
+// peekOnShell returns the request that is next, or nil if none has arrived.
+func (k *kernel) peekOnShell() *wire.Message {
+	if len(k.backlog) > 0 {
+		return k.backlog[0]
+	}
+	if incoming := k.server.Incoming(wire.Shell); k.peeked == nil && len(incoming) > 0 {
+		k.peeked = <-incoming
+	}
+	return k.peeked
 }
 
 func (k *kernel) answer(channel wire.Channel, request *wire.Message, handlers map[string]handler) {
@@ -203,7 +222,7 @@ func (k *kernel) shutdown(request *wire.Message) (object, error) {
 	return reply, nil
 }
 
-// closeComm tells a client that nothing here takes its comm: cells can register no target.
+// closeComm tells a client that nothing here takes its comm.
 func (k *kernel) closeComm(request *wire.Message) (object, error) {
 	var content struct {
 		ID string `json:"comm_id"`

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 
@@ -102,6 +104,7 @@ func TestTheKernelOutlivesItsEngine(t *testing.T) {
 	s.skipTo("stdout started")
 	s.interrupt()
 	s.skipTo("interrupt again")
+	time.Sleep(1500 * time.Millisecond) // to read that
 	s.interrupt()
 	reply, _ := s.await(wire.Shell, cell)
 	s.want(reply, `{"ename": "EngineRestart"}`)
@@ -190,6 +193,10 @@ func TestCursorsCountCodePoints(t *testing.T) {
 	s.want(reply, `{"status": "incomplete"}`)
 	reply, _ = s.request("is_complete_request", object{"code": "for {}"})
 	s.want(reply, `{"status": "complete"}`)
+	for code, status := range map[string]string{"x := := 1": "invalid", "f())": "invalid", "%who\n!ls 'a\nx?": "complete"} {
+		reply, _ = s.request("is_complete_request", object{"code": code})
+		s.want(reply, `{"status": "`+status+`"}`)
+	}
 }
 
 func TestHistory(t *testing.T) {
@@ -239,5 +246,54 @@ func TestShutdownEndsARunningCellAndItsEngine(t *testing.T) {
 	<-s.stopped
 	if err := syscall.Kill(pid, 0); err == nil {
 		t.Errorf("the engine, process %d, is still there", pid)
+	}
+}
+
+func TestAFloodOfTextGoesToAFileWithNoLineLost(t *testing.T) {
+	s := start(t)
+	const lines = 400_000
+	_, messages, _ := s.Await(wire.Shell, s.begin(fmt.Sprint("lines ", lines)))
+	var got, want strings.Builder
+	note := ""
+	for _, m := range messages {
+		if text, ok := contentOf(m)["text"].(string); ok {
+			got.WriteString(text)
+		} else if data, ok := contentOf(m)["data"].(object); ok {
+			note = data["text/plain"].(string)
+		}
+	}
+	if got.Len() > textAllowance+1<<18 || !strings.HasSuffix(note, "\n399999") {
+		t.Fatalf("got %d bytes, and the note %q", got.Len(), note)
+	}
+	file := regexp.MustCompile(`\S+\.txt`).FindString(note)
+	defer os.Remove(file)
+	got.Write(must(os.ReadFile(file)))
+	for i := range lines {
+		fmt.Fprintln(&want, i)
+	}
+	if got.String() != want.String() {
+		t.Errorf("the messages and %s hold %d bytes, want %d", file, got.Len(), want.Len())
+	}
+	_, published := s.run("out again")
+	s.wantPublished(published[2:], "stdout again", "idle")
+}
+
+func TestADraggedSliderRunsOnlyItsLatestValue(t *testing.T) {
+	s := start(t)
+	s.begin("slider p\nblock")
+	slider := contentOf(s.skipTo("IntSliderModel"))["comm_id"]
+	s.skipTo(widgetView)
+	var last string
+	for _, value := range []any{1, 2, 3, 50, 101, 2.5, "x"} { // they wait for the cell
+		last = must(s.Send(wire.Shell, "comm_msg", object{"comm_id": slider, "data": object{"method": "update", "state": object{"value": value}}}))
+	}
+	s.interrupt()
+	if m := s.skipTo("update_display_data"); m.ParentID != last || !strings.Contains(summary(m), "[50]") {
+		t.Errorf("the first call gave %s", summary(m))
+	}
+	must(s.Send(wire.Shell, "comm_msg", object{"comm_id": slider, "data": object{"method": "request_state"}}))
+	s.skipTo(`"value":50`)
+	if reply, _ := s.request("comm_info_request", object{"target_name": widgetTarget}); reply["comms"].(object)[slider.(string)] == nil {
+		t.Errorf("got %v", reply)
 	}
 }

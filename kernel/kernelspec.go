@@ -11,7 +11,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
-	"github.com/tfrepl/tfrepl/kernel/wire"
 )
 
 const libraryVariable = "TFREPL_LIBTENSORFLOW"
@@ -43,13 +42,20 @@ func Install(executable, prefix string) (string, error) {
 		}
 	}
 
+	for name, logo := range logos() {
+		if err := ipynb.ReplaceFile(filepath.Join(dir, name), logo); err != nil {
+			return "", err
+		}
+	}
+
+	// It has no kernel_protocol_version: with 5.5, a client may expect the kernel to
+	// choose its ports and register them.
 	spec := object{
-		"argv":                    []string{executable, "kernel", "-f", "{connection_file}"},
-		"display_name":            ipynb.KernelDisplayName,
-		"language":                "go",
-		"interrupt_mode":          "message",
-		"kernel_protocol_version": wire.ProtocolVersion,
-		"metadata":                object{"debugger": false},
+		"argv":           []string{executable, "kernel", "-f", "{connection_file}"},
+		"display_name":   ipynb.KernelDisplayName,
+		"language":       "go",
+		"interrupt_mode": "message",
+		"metadata":       object{"debugger": false},
 	}
 	// Jupyter is often started from another shell, or from none.
 	if library := os.Getenv(libraryVariable); library != "" {
@@ -62,7 +68,7 @@ func Install(executable, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, renameio.WriteFile(filepath.Join(dir, "kernel.json"), append(data, '\n'), 0o644, renameio.WithTempDir(dir))
+	return dir, ipynb.ReplaceFile(filepath.Join(dir, "kernel.json"), append(data, '\n'))
 }
 
 // SpecDir returns the folder of the kernelspec under prefix, or of the user's own

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"encoding/json"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +30,9 @@ func TestInstallPointsAtALastingBinary(t *testing.T) {
 	got := readSpec(t, filepath.Join(data, "kernels", "tfrepl"))
 	if strings.Join(got.Argv, " ") != "/usr/bin/tfrepl kernel -f {connection_file}" || got.Env[libraryVariable] != "/lib/$$tf.so" {
 		t.Errorf("got %+v", got)
+	}
+	if logo := must(png.Decode(must(os.Open(filepath.Join(data, "kernels", "tfrepl", "logo-64x64.png"))))); logo.Bounds().Dx() != 64 {
+		t.Errorf("the logo takes %v", logo.Bounds())
 	}
 }
 

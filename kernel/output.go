@@ -1,10 +1,12 @@
 package kernel
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/kernel/wire"
 )
@@ -20,13 +22,16 @@ const (
 // An output publishes on IOPub, in order. What goroutines print between cells
 // goes to the last cell that was not silent.
 type output struct {
-	server *wire.Server
+	server  *wire.Server
+	widgets widgets
 
 	mu     sync.Mutex
 	cell   *wire.Message // the request that output belongs to
+	cause  *wire.Message // the change of a control that is being run, if any
 	count  int
 	silent bool
 	result engine.Content
+	flood  flood
 
 	stream string // of text
 	text   strings.Builder
@@ -46,9 +51,24 @@ func (o *output) begin(request *wire.Message, count int, silent bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.flushLocked()
-	if o.silent, o.result = silent, (engine.Content{}); !silent {
+	o.silent, o.result = silent, engine.Content{}
+	if !silent {
+		o.endFlood()
 		o.cell, o.count = request, count
 	}
+}
+
+func (o *output) setCause(request *wire.Message) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cause = request
+}
+
+func (o *output) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.endFlood()
+	o.flushLocked()
 }
 
 // end publishes what is left of a cell's output, and returns its result.
@@ -56,6 +76,7 @@ func (o *output) end() engine.Content {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.flushLocked()
+	o.showFlood()
 	o.silent = false
 	return o.result
 }
@@ -86,14 +107,21 @@ func (o *output) take(event engine.Event) time.Duration {
 	case event.Kind == engine.Stderr:
 		return o.print("stderr", event.Text)
 	case event.Kind == engine.Clear:
+		o.endFlood()
 		o.publishLocked(o.cell, "clear_output", object{"wait": event.Wait})
 	default:
 		o.show(event.Kind, event.Content)
+		if event.Kind == engine.Display {
+			return o.flood.pace()
+		}
 	}
 	return 0
 }
 
 func (o *output) print(stream, text string) time.Duration {
+	if o.divert(text, stream != o.stream) {
+		return 0
+	}
 	if stream != o.stream {
 		o.flushLocked()
 	}
@@ -109,17 +137,20 @@ func (o *output) print(stream, text string) time.Duration {
 }
 
 func (o *output) show(kind engine.Kind, content engine.Content) {
-	msgType, fields := "display_data", bundle(content)
+	if content.Data[widget.MIME] != nil {
+		o.widgets.open(content, func(msgType string, fields object) { o.publishLocked(o.cell, msgType, fields) })
+	}
+	parent, msgType, fields := o.cell, "display_data", bundle(content)
 	switch kind {
 	case engine.Update:
-		msgType = "update_display_data"
+		parent, msgType = cmp.Or(o.cause, o.cell), "update_display_data"
 	case engine.Result:
 		msgType, fields["execution_count"] = "execute_result", o.count
 	}
 	if content.ID != "" {
 		fields["transient"] = object{"display_id": content.ID}
 	}
-	o.publishLocked(o.cell, msgType, fields)
+	o.publishLocked(parent, msgType, fields)
 }
 
 // bundle never has null for data or metadata, which clients refuse.

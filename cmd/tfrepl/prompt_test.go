@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tfrepl/tfrepl/cmd/tfrepl/internal/ptytest"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
@@ -197,6 +198,7 @@ func TestInterruptsDuringANativeOp(t *testing.T) {
 	p.run("x", "42")
 
 	interruptOp()
+	time.Sleep(1500 * time.Millisecond) // to read the warning
 	p.Type(ctrlC)
 	p.finish("values are gone")
 	p.run("%restore", "restored 2 cells")

@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	// patience is how long an interrupt gets before a second one may kill the
-	// engine, so that a doubled key press or signal loses nothing.
-	patience     = 500 * time.Millisecond
+	// patience is how long an interrupted cell gets to stop before the user is told
+	// that a further interrupt restarts the engine. One that comes before that, or
+	// within readingTime of it, is ignored: a double click must lose nothing.
+	patience     = time.Second
+	readingTime  = time.Second
 	defaultGrace = 5 * time.Second
 )
 
@@ -63,6 +65,7 @@ type Client struct {
 	told      Frontend // what process knows
 	succeeded []Cell   // in this engine
 	lost      []Cell   // succeeded in engines that have since died
+	history   []Cell   // all that the user ran
 	notice    *Error   // of a death that no cell has reported yet
 
 	mu        sync.Mutex
@@ -191,7 +194,7 @@ func (c *Client) replace(why string) *Error {
 // nil input, os.Stdin is at end of file.
 //
 // If the engine died since the last cell, this one is not run: its error says
-// what happened. The cell "%restore" is handled here.
+// what happened. The cells "%restore" and "%history" are handled here.
 func (c *Client) Execute(ctx context.Context, cell Cell, input InputFunc) *Error {
 	c.countExecuting(+1)
 	defer c.countExecuting(-1)
@@ -199,6 +202,21 @@ func (c *Client) Execute(ctx context.Context, cell Cell, input InputFunc) *Error
 		return err
 	}
 	defer c.release()
+	if cell.Aside {
+		// The user may not see this error, so the next cell tells of a restart too.
+		err := c.run(ctx, cell, input)
+		if err != nil && err.Name == Restarted {
+			c.notice = &Error{Name: Restarted, Message: err.Message}
+		}
+		return err
+	}
+	words := append(strings.Fields(cell.Code), "")
+	if words[0] == "%history" && !strings.Contains(strings.TrimSpace(cell.Code), "\n") {
+		return c.listHistory(words[1 : len(words)-1])
+	}
+	if !cell.Silent {
+		c.history = append(c.history, cell)
+	}
 	notice := c.notice
 	c.notice = nil
 	switch {
@@ -220,8 +238,8 @@ func (c *Client) countExecuting(change int) {
 	}
 }
 
-// Interrupt interrupts the running cell, if there is one, without waiting. A
-// second call during the same cell restarts the engine.
+// Interrupt interrupts the running cell, if there is one, without waiting. If
+// the cell does not stop the user is told, and a call after that restarts the engine.
 func (c *Client) Interrupt() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -239,11 +257,13 @@ func (c *Client) run(ctx context.Context, cell Cell, input InputFunc) *Error {
 		c.told = frontend
 		p.child.send(message{Verb: describeFrontend, Frontend: frontend})
 	}
-	p.saidWaiting.Store(false)
+	p.waitingFor.Store(new("the cell"))
+	p.clock.Store(clockOf(ctx))
 	p.setInput(input)
 	p.child.send(message{Verb: execute, Cell: cell, AllowInput: input != nil})
 
-	var interrupted time.Time
+	interrupted := false
+	var told time.Time
 	var slow, giveUp <-chan time.Time
 	for cancelled := ctx.Done(); ; {
 		select {
@@ -257,7 +277,8 @@ func (c *Client) run(ctx context.Context, cell Cell, input InputFunc) *Error {
 		case <-giveUp:
 			return c.replace("the cell did not stop when it was interrupted.")
 		case <-slow:
-			p.sayWaiting("the cell")
+			p.sayWaiting()
+			told = time.Now()
 			continue
 		case <-cancelled:
 			cancelled = nil
@@ -265,12 +286,12 @@ func (c *Client) run(ctx context.Context, cell Cell, input InputFunc) *Error {
 				giveUp = time.After(c.options.Grace)
 			}
 		case <-c.interrupts:
-			if !interrupted.IsZero() {
-				giveUp = time.After(patience - time.Since(interrupted))
+			if !told.IsZero() && time.Since(told) >= readingTime {
+				giveUp = time.After(0)
 			}
 		}
-		if interrupted.IsZero() {
-			interrupted, slow = time.Now(), time.After(2*patience)
+		if !interrupted {
+			interrupted, slow = true, time.After(patience)
 			p.child.send(message{Verb: interrupt})
 		}
 	}

@@ -42,9 +42,12 @@ type Output interface {
 	Result(Content)  // shows the cell's trailing expression
 	// Clear removes the cell's output; with wait, only when more arrives.
 	Clear(wait bool)
-	// Waiting tells the user that an interrupt has to wait for what, such as
-	// "MatMul", and that a second one restarts the engine.
+	// Waiting says that an interrupt has to wait for what, such as "MatMul". If that
+	// takes long the user is told, and that a second one restarts the engine.
 	Waiting(what string)
+	// Untimed keeps the time until resume is called from counting toward the
+	// cell's timeout.
+	Untimed() (resume func())
 	// StopReads makes reads of os.Stdin fail until the next cell. Call it when the
 	// cell is being stopped, and can no longer go on with such an error.
 	StopReads()

@@ -220,7 +220,14 @@ func TestInterrupts(t *testing.T) {
 	done = s.begin(t.Context(), "out go\nhang MatMul", nil)
 	s.await("go")
 	s.Interrupt()
+	s.Interrupt() // a double click
 	s.await("interrupt again")
+	s.Interrupt() // too soon to have been read
+	select {
+	case err := <-done:
+		t.Fatalf("the cell ended with %v", err)
+	case <-time.After(1500 * time.Millisecond):
+	}
 	s.Interrupt()
 	failsWith(t, <-done, engine.Restarted, "restarted", "values are gone")
 	s.expect("state", "<result>0")
@@ -377,4 +384,32 @@ func BenchmarkCell(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestUntimedWorkIsNotChargedToATimeout(t *testing.T) {
+	s := start(t, engine.Options{})
+	s.expect("state", "<result>0")
+	ctx, cancel := engine.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	done := s.begin(ctx, "build 2500\nout built\nblock", nil)
+	failsWith(t, <-done, engine.Interrupted)
+	s.await("built")
+}
+
+func TestUnreadInputEndsWithItsCell(t *testing.T) {
+	s := start(t, engine.Options{})
+	for _, line := range []string{"Ada Lovelace\n", "Grace Hopper\n"} {
+		<-s.begin(t.Context(), "word", func(context.Context) (string, error) { return line, nil })
+		s.await(strings.Fields(line)[0])
+	}
+}
+
+func TestHistoryOutlastsTheEngine(t *testing.T) {
+	s := start(t, engine.Options{})
+	for i, code := range []string{"add 1", "signal 9", "add 2\nadd 3"} {
+		_ = s.Execute(t.Context(), engine.Cell{Code: code, Count: i + 1}, nil)
+	}
+	s.expect("%history", "add 1\nsignal 9\nadd 2\nadd 3\n")
+	s.expect("%history -n 2-", "   2: signal 9\n   3: add 2\n      add 3\n")
+	s.expect("%history -l 1 -g add 1-2", "   1: add 1\n")
 }

@@ -24,8 +24,9 @@ type process struct {
 	dead    chan struct{} // closed once it is reaped and its output delivered
 	cause   string        // of death; valid once dead is closed
 
-	saidWaiting atomic.Bool // during this cell
-	restoring   atomic.Bool // the cells have shown their results before
+	waitingFor atomic.Pointer[string] // what the evaluator says that an interrupt waits for
+	clock      atomic.Pointer[clock]  // the running cell's
+	restoring  atomic.Bool            // the cells have shown their results before
 
 	mu          sync.Mutex
 	reaped      bool
@@ -130,7 +131,11 @@ func (p *process) read(replies io.Reader) {
 			}
 			p.child.send(message{Verb: acknowledge})
 		case waiting:
-			p.sayWaiting(m.Text)
+			p.waitingFor.Store(&m.Text)
+		case stopClock:
+			p.clock.Load().stop()
+		case startClock:
+			p.clock.Load().start()
 		case wantInput:
 			p.streams.catchUp()
 			p.askForInput(m.Input)
@@ -140,11 +145,9 @@ func (p *process) read(replies io.Reader) {
 	}
 }
 
-func (p *process) sayWaiting(what string) {
-	if !p.saidWaiting.Swap(true) {
-		p.streams.catchUp(Event{Kind: Stderr, Text: fmt.Sprintf(
-			"waiting for %s to finish; interrupt again to restart the engine and lose its values\n", what)})
-	}
+func (p *process) sayWaiting() {
+	p.streams.catchUp(Event{Kind: Stderr, Text: fmt.Sprintf(
+		"waiting for %s to finish; interrupt again to restart the engine and lose its values\n", *p.waitingFor.Load())})
 }
 
 func (p *process) setInput(input InputFunc) {
@@ -210,6 +213,5 @@ func (p *process) bury() {
 	if words := lastWords(p.streams.endCell()); words != "" {
 		p.cause += ": " + words
 	}
-	p.saidWaiting.Store(true)
 	p.streams.close()
 }

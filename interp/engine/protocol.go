@@ -39,6 +39,8 @@ const (
 	waiting
 	wantInput
 	dropInput
+	stopClock
+	startClock
 )
 
 // A message travels either way. Its verb says which fields count.

@@ -119,6 +119,11 @@ func (s *server) Clear(wait bool)     { s.show(Clear, Content{}, wait) }
 func (s *server) Waiting(what string) { s.client.send(message{Verb: waiting, Text: what}) }
 func (s *server) Frontend() Frontend  { return *s.frontend.Load() }
 
+func (s *server) Untimed() (resume func()) {
+	s.client.send(message{Verb: stopClock})
+	return sync.OnceFunc(func() { s.client.send(message{Verb: startClock}) })
+}
+
 func (s *server) StopReads() {
 	if s.stdin != nil {
 		s.stdin.stopReads()

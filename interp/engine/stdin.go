@@ -36,7 +36,8 @@ func (s *stdin) serve(ctx context.Context, allowInput bool) (stop func(), err er
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	closedByUser := s.reader != nil && s.reader.SetReadDeadline(time.Time{}) != nil
-	if s.reader == nil || closedByUser || s.spent && allowInput {
+	// What a cell left unread was typed for that cell.
+	if s.reader == nil || closedByUser || s.spent && allowInput || s.hasUnread() {
 		if err := s.open(); err != nil {
 			return nil, err
 		}
@@ -99,11 +100,19 @@ func (s *stdin) end() {
 	}
 }
 
+// poll returns the pipe's events, without waiting.
+func (s *stdin) poll() int16 {
+	fds := []unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}
+	_, _ = unix.Poll(fds, 0)
+	return fds[0].Revents
+}
+
+func (s *stdin) hasUnread() bool { return s.poll()&unix.POLLIN != 0 }
+
 // look asks for input if a read was waiting at this look and the last one; a
 // single look may catch a read that has its bytes and is about to return.
 func (s *stdin) look() {
-	readable, _ := unix.Poll([]unix.PollFd{{Fd: int32(s.fd), Events: unix.POLLIN}}, 0)
-	starved := readable == 0 && beingRead(s.reader)
+	starved := s.poll() == 0 && beingRead(s.reader)
 	switch {
 	case starved && s.starved && !s.asking:
 		s.request++

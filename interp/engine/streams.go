@@ -38,6 +38,7 @@ type streams struct {
 	ended   chan struct{}
 
 	mu     sync.Mutex
+	closed bool
 	native nativeText
 	latest *stream   // the one whose text is being batched, if any
 	due    time.Time // of that batch
@@ -180,6 +181,9 @@ func (s *streams) release(pipe *stream, n int) {
 func (s *streams) catchUp(events ...Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.closed { // the engine may die while the client has something to say
+		return
+	}
 	s.sweep()
 	s.flush()
 	s.endFloods()
@@ -203,6 +207,9 @@ func (s *streams) endCell() string {
 }
 
 func (s *streams) close() {
+	s.mu.Lock()
+	s.closed = true
+	s.mu.Unlock()
 	closeAll(s.quit[1])
 	<-s.ended
 	s.arrival.close()

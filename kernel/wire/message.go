@@ -21,6 +21,9 @@ import (
 // ProtocolVersion is the version of Jupyter's messaging protocol that is spoken.
 const ProtocolVersion = "5.5"
 
+// widgetMetadata is the metadata of every comm_open that is sent: only widgets open comms.
+const widgetMetadata = `{"version":"2.1.0"}`
+
 // remembered is how many of the latest signatures, at least, are kept to
 // recognise replays. Jupyter's own kernel keeps half as many.
 const remembered = 1 << 17
@@ -37,7 +40,7 @@ type Header struct {
 	Version  string `json:"version"`
 }
 
-// A Message is a Jupyter message. Binary buffers, which only comms use, are dropped.
+// A Message is a Jupyter message. Its metadata and binary buffers are dropped.
 type Message struct {
 	Header   Header
 	ParentID string          // the ID of the request that caused it
@@ -103,6 +106,9 @@ func (s *session) compose(msgType string, parent *Message, content any) (*Messag
 // encode returns the frames of a signed message.
 func (s *session) encode(m *Message) [][]byte {
 	signed := [][]byte{m.header, m.parent, []byte("{}"), m.Content}
+	if m.Header.Type == "comm_open" {
+		signed[2] = []byte(widgetMetadata)
+	}
 	return slices.Concat(m.route, [][]byte{delimiter, s.sign(signed)}, signed)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -45,6 +46,7 @@ func TestInterrupts(t *testing.T) {
 	term.Await("go‸")
 	term.Type(ctrlC)
 	awaitText(term, "waiting for MatMul")
+	time.Sleep(1500 * time.Millisecond) // to read that
 	term.Type(ctrlC)
 	awaitText(term, "values are gone")
 	term.Type("%restore\r")
@@ -167,7 +169,7 @@ func TestSave(t *testing.T) {
 	term := open(t, 300, 40)
 	term.Type("add 1\rfail no\r?x\rsignal 9\rf(\r)\r%save " + script + "\r%save " + script + "\r%save work\r%save " + notebook + "\r")
 	awaitText(term, "work.ipynb exists; %save -f")
-	if got := term.Screen(); strings.Count(got, "Saved 2 cells") != 2 || !strings.Contains(got, "ends in .go or .ipynb") {
+	if got := term.Screen(); strings.Count(got, "Saved 2 cells") != 2 || !strings.Contains(got, "ends in .go, .ipynb or .md") {
 		t.Errorf("the screen shows:\n%s", got)
 	}
 	term.Type("%save -f " + notebook + "\r" + ctrlD)

@@ -44,8 +44,8 @@ func (t *transcript) save(arguments string) (string, error) {
 	extension := strings.ToLower(filepath.Ext(path))
 	_, err := os.Lstat(path)
 	switch {
-	case extension != ".go" && extension != ".ipynb":
-		return "", fmt.Errorf("got %q, want a file name that ends in .go or .ipynb", path)
+	case extension != ".go" && !ipynb.IsNotebook(path):
+		return "", fmt.Errorf("got %q, want a file name that ends in .go, .ipynb or .md", path)
 	case len(t.cells) == 0:
 		return "", errors.New("no cell has succeeded yet")
 	case err == nil && !force && !slices.Contains(t.written, path):

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -57,7 +58,7 @@ func (script Script) Run() int {
 func (script Script) runCell(ctx context.Context, client *engine.Client, code string) *engine.Error {
 	if script.Timeout > 0 {
 		var cancel func()
-		ctx, cancel = context.WithTimeout(ctx, script.Timeout)
+		ctx, cancel = engine.WithTimeout(ctx, script.Timeout)
 		defer cancel()
 	}
 	err := client.Execute(ctx, engine.Cell{Code: code, File: script.Name}, nil)
@@ -71,7 +72,7 @@ func (script Script) runCell(ctx context.Context, client *engine.Client, code st
 	case engine.Interrupted:
 		err.Traceback, err.Message = append([]string{engine.Interrupted}, err.Lines()[1:]...), engine.Interrupted
 	}
-	if ctx.Err() == context.DeadlineExceeded {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		err.Traceback = append(err.Lines(), fmt.Sprintf("timed out after %v", script.Timeout))
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/interp/engine"
 )
 
@@ -56,6 +57,11 @@ func (e *evaluator) Execute(ctx context.Context, cell engine.Cell, out engine.Ou
 			out.Update(text(id, rest))
 		case "picture":
 			out.Display(engine.Content{Data: map[string]any{"text/plain": "a picture", "image/png": arg}})
+		case "slider": // which starts a panel, of which each change is the cell's update
+			out.Display(engine.Content{Data: map[string]any{widget.MIME: widget.Panel{ID: id, Controls: []widget.Control{{Kind: widget.IntSlider, Max: 100, Value: 0}}}}})
+		case widget.Command:
+			time.Sleep(100 * time.Millisecond)
+			out.Update(text("changed", arg))
 		case "clear":
 			out.Clear(arg == "wait")
 		case "when": // prints, in the background, a file once it exists
@@ -91,6 +97,14 @@ func (e *evaluator) Execute(ctx context.Context, cell engine.Cell, out engine.Ou
 			fmt.Printf("read %d bytes\n", len(got))
 		case "pause":
 			time.Sleep(time.Duration(n) * time.Millisecond)
+		case "build": // a pause that is not timed
+			resume := out.Untimed()
+			time.Sleep(time.Duration(n) * time.Millisecond)
+			resume()
+		case "word":
+			var word string
+			_, _ = fmt.Scan(&word)
+			fmt.Print(word)
 		case "block":
 			<-ctx.Done()
 		case "hang":

@@ -25,6 +25,7 @@ import (
 type Assistant struct {
 	Scope    *check.Scope
 	Commands []Command
+	Sources  Sources
 }
 
 // A Command is the help on a line that starts with %, ! or ?.
@@ -91,7 +92,7 @@ func (s *spot) readCommand() {
 		s.blank(start, s.cursor-len(topic))
 	case s.command == "%who" || s.command == "%reset":
 		s.blank(start, s.start)
-	case s.command == "%load":
+	case s.command == "%load" || s.command == "%cd":
 		s.in, s.start = inArguments, s.cursor-len(strings.TrimPrefix(topic, `"`))
 	default:
 		s.in, s.start = inArguments, start+strings.LastIndexAny(line, " \t\"'=<>!")+1

@@ -33,7 +33,7 @@ func (a Assistant) Complete(code string, cursor int) engine.Completion {
 	case inCode:
 		a.probe(s, placeholder, func(p probe) { a.offerCode(o, p) })
 	case inString:
-		a.probe(s, "", func(p probe) { offerInString(o, p) })
+		a.probe(s, "", func(p probe) { a.offerInString(o, p) })
 	case inCommandName:
 		for _, c := range a.Commands {
 			if c.Name[0] == '%' {
@@ -218,12 +218,12 @@ func nesting(s *types.Scope) (depth int) {
 	return depth
 }
 
-func offerInString(o *offers, p probe) {
+func (a Assistant) offerInString(o *offers, p probe) {
 	if _, ok := p.at(1).(*ast.ImportSpec); ok {
 		for _, path := range symbols.Paths() {
 			o.add(path, "module", nil)
 		}
-	} else if !offerForOp(o, p) {
+	} else if !offerForOp(o, p) && !a.offerForModel(o, p) {
 		offerFiles(o)
 	}
 }

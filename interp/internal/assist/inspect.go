@@ -115,12 +115,7 @@ func (a Assistant) describeExpr(p probe, e ast.Expr) string {
 	case *ast.IndexListExpr:
 		return a.describeExpr(p, e.X)
 	case *ast.SelectorExpr:
-		object := p.Info.Uses[e.Sel]
-		if t := p.Info.TypeOf(e.X); object == nil && t != nil {
-			// Go has no tf.Tensor.MatMul or nn.Trainer.Epochs, but they are clear.
-			object, _, _ = types.LookupFieldOrMethod(t, true, p.Package, e.Sel.Name)
-		}
-		return a.describeObject(p, object)
+		return a.describeObject(p, p.selected(e))
 	case *ast.Ident:
 		if object := p.Info.ObjectOf(e); object != nil {
 			return a.describeObject(p, object)
@@ -135,6 +130,15 @@ func (a Assistant) describeExpr(p probe, e ast.Expr) string {
 		}
 	}
 	return ""
+}
+
+func (p probe) selected(e *ast.SelectorExpr) types.Object {
+	object := p.Info.Uses[e.Sel]
+	if t := p.Info.TypeOf(e.X); object == nil && t != nil {
+		// Go has no tf.Tensor.MatMul or nn.Trainer.Epochs, but they are clear.
+		object, _, _ = types.LookupFieldOrMethod(t, true, p.Package, e.Sel.Name)
+	}
+	return object
 }
 
 func (a Assistant) describeObject(p probe, object types.Object) string {

@@ -36,7 +36,7 @@ type Cell struct {
 
 // A Command is a line that starts with %, ! or ?.
 type Command struct {
-	Name string // "%who", "%%time", "!" or "?"
+	Name string // "%who", "%%time", "!", "?" or "??"
 	Args string
 	// Pos and End span the line. For a command that times code, they span that too,
 	// and it is among the cell's statements.

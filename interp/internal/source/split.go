@@ -6,6 +6,7 @@ import (
 	"go/scanner"
 	"go/token"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -105,6 +106,9 @@ var (
 	timingOptions = regexp.MustCompile(`^([ \t]+-[nr][ \t]*\d+\b)*`)
 )
 
+// foreignCells are other kernels' commands after which the rest of a cell is not Go.
+var foreignCells = []string{"%%bash", "%%sh", "%%script", "%%writefile"}
+
 func isTiming(name string) bool {
 	name = strings.TrimLeft(name, "%")
 	return name == "time" || name == "timeit"
@@ -116,8 +120,14 @@ func (s *splitter) command(offset int) (timesLine bool) {
 	p.name = commandName.FindString(s.text[offset:p.end])
 	rest := offset + len(p.name)
 	p.args = s.text[rest:p.end]
-	if p.name == "" {
+	switch {
+	case p.name == "" || p.name[0] == '?':
 		p.name = "?"
+		if line := strings.TrimSpace(s.text[offset:p.end]); strings.HasPrefix(line, "??") || strings.HasSuffix(line, "??") {
+			p.name = "??"
+		}
+	case slices.Contains(foreignCells, p.name):
+		p.end, p.args = len(s.text), s.text[rest:]
 	}
 	if isTiming(p.name) {
 		p.args = timingOptions.FindString(p.args)
@@ -127,8 +137,9 @@ func (s *splitter) command(offset int) (timesLine bool) {
 		}
 	}
 	s.restart(rest + len(p.args))
-	if p.args = strings.TrimSpace(p.args); p.name[0] == '?' {
-		p.name, p.args = "?", strings.TrimRight(p.args, "?")
+	p.args = strings.TrimSpace(p.args)
+	if p.name[0] == '?' {
+		p.args = strings.TrimRight(p.args, "?")
 	}
 	s.pieces = append(s.pieces, p)
 	return timesLine

@@ -10,14 +10,19 @@ import (
 func display_symbols() map[string]any {
 	return map[string]any{
 		"Bundle":      (*display.Bundle)(nil),
+		"Button":      display.Button,
 		"Chart":       (*display.Chart)(nil),
+		"Checkbox":    display.Checkbox,
 		"Clear":       display.Clear,
+		"Control":     (*display.Control)(nil),
 		"Displayer":   (*display.Displayer)(nil),
+		"Dropdown":    display.Dropdown,
 		"HTML":        display.HTML,
 		"Heatmap":     display.Heatmap,
 		"Histogram":   display.Histogram,
 		"Image":       display.Image,
 		"ImageView":   (*display.ImageView)(nil),
+		"Interact":    display.Interact,
 		"Live":        (*display.Live)(nil),
 		"Markdown":    display.Markdown,
 		"NewLive":     display.NewLive,
@@ -29,7 +34,9 @@ func display_symbols() map[string]any {
 		"Save":        display.Save,
 		"Scatter":     display.Scatter,
 		"Show":        display.Show,
+		"Slider":      display.Slider,
 		"Table":       display.Table,
 		"TableView":   (*display.TableView)(nil),
+		"TextBox":     display.TextBox,
 	}
 }

@@ -96,7 +96,7 @@ func runCell(ctx context.Context, client *engine.Client, cell *ipynb.Cell, timeo
 	if timeout > 0 {
 		_ = client.Ready(ctx) // starting is not the cell's time; Execute meets any error again
 		var cancel func()
-		limited, cancel = context.WithTimeout(ctx, timeout)
+		limited, cancel = engine.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
 	code := strings.ReplaceAll(cell.Source, "\r\n", "\n")

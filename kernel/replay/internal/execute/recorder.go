@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
@@ -114,6 +115,7 @@ func (r *recorder) print(stream string, echo io.Writer, text string) {
 
 func (r *recorder) show(outputType string, content engine.Content) {
 	r.clearIfPending()
+	delete(content.Data, widget.MIME) // controls need a kernel
 	r.displaySize += displayOverhead
 	for _, value := range content.Data {
 		text, _ := value.(string)
@@ -141,7 +143,7 @@ func (r *recorder) update(content engine.Content) {
 }
 
 func (r *recorder) echo(data map[string]any) {
-	if text, ok := data["text/plain"].(string); ok && r.stdout != nil {
+	if text, ok := data["text/plain"].(string); ok && text != "" && r.stdout != nil {
 		_, _ = fmt.Fprintln(r.stdout, strings.TrimSuffix(text, "\n"))
 	}
 }

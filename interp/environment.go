@@ -1,0 +1,64 @@
+package interp
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func changeFolder(e *execution, args string) (err error) {
+	folder := loadPath(args)
+	switch args {
+	case "", "~":
+		folder, err = os.UserHomeDir()
+	case "-":
+		folder = os.Getenv("OLDPWD")
+	}
+	before, _ := os.Getwd() // which may have been removed
+	if err == nil {
+		err = os.Chdir(folder)
+	}
+	if err != nil {
+		return fmt.Errorf("%%cd: %w", err)
+	}
+	now, err := os.Getwd()
+	e.showUncompared(now)
+	return errors.Join(err, os.Setenv("OLDPWD", before), os.Setenv("PWD", now))
+}
+
+func printFolder(*execution, string) error { return say(os.Getwd()) }
+
+// secretName matches the variables that should not end up in a saved notebook.
+var secretName = regexp.MustCompile(`(?i)key|token|secret|passw`)
+
+func environment(_ *execution, args string) error {
+	if args == "" {
+		list := slices.Sorted(slices.Values(os.Environ()))
+		for i, entry := range list {
+			if name, _, _ := strings.Cut(entry, "="); secretName.MatchString(name) {
+				list[i] = name + "=<hidden>"
+			}
+		}
+		return say(strings.Join(list, "\n"), nil)
+	}
+	end := strings.IndexAny(args, "= \t")
+	if end < 0 {
+		value, isSet := os.LookupEnv(args)
+		if !isSet {
+			return fmt.Errorf("%%env: %s is not set", args)
+		}
+		return say(value, nil)
+	}
+	value := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(args[end:]), "="))
+	if unquoted, err := strconv.Unquote(value); err == nil {
+		value = unquoted
+	}
+	if err := os.Setenv(args[:end], value); err != nil {
+		return fmt.Errorf("%%env: %q cannot be the name of a variable", args[:end])
+	}
+	return nil
+}
