@@ -12,9 +12,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
+	"github.com/tfrepl/tfrepl/tfbind/internal/tfrecord"
 	"github.com/tfrepl/tfrepl/tfbind/replace"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
-	"github.com/tfrepl/tfrepl/tfbind/tfio/internal/sstable"
 )
 
 // checkpointFiles keeps this process from reading or writing a checkpoint's
@@ -23,9 +25,13 @@ var checkpointFiles sync.RWMutex
 
 var errChecksum = errors.New("corrupt: its checksum is wrong")
 
-func readCheckpoint(prefix string) ([]entry, error) {
+func readCheckpoint(path string) ([]entry, error) {
 	checkpointFiles.RLock()
 	defer checkpointFiles.RUnlock()
+	prefix, err := findPrefix(path)
+	if err != nil {
+		return nil, err
+	}
 	index, err := readIndex(prefix)
 	if err != nil {
 		return nil, err
@@ -36,7 +42,12 @@ func readCheckpoint(prefix string) ([]entry, error) {
 func (index *checkpointIndex) read(prefix string) ([]entry, error) {
 	var entries []entry
 	var sliceBytes int64
+	var leftOut []string
 	for _, r := range index.records {
+		if r.dtype == tf.Variant || r.dtype == tf.Resource {
+			leftOut = append(leftOut, r.name)
+			continue
+		}
 		var t *tf.Tensor
 		var err error
 		if r.sliced {
@@ -52,6 +63,9 @@ func (index *checkpointIndex) read(prefix string) ([]entry, error) {
 		default:
 			entries = append(entries, entry{r.name, t})
 		}
+	}
+	if leftOut != nil {
+		notice.Give("%s: left out %q, which only the Python object that saved it, such as an iterator, can read", prefix, leftOut)
 	}
 	return unpackNils(entries)
 }
@@ -73,7 +87,7 @@ func (r checkpointRecord) read(f *io.SectionReader) (*tf.Tensor, error) {
 		return nil, err
 	}
 	if r.offset < 0 || least > r.size {
-		return nil, fmt.Errorf("corrupt: the index gives a %v%v %d bytes at %d", r.dtype, r.shape, r.size, r.offset)
+		return nil, fmt.Errorf("corrupt: the index gives a %s %d bytes at %d", shapes.Describe(r.dtype.String(), r.shape), r.size, r.offset)
 	}
 	data, err := readClaimed(io.NewSectionReader(f, r.offset, r.size), r.size, f.Size()-r.offset)
 	if err != nil {
@@ -86,7 +100,7 @@ func (r checkpointRecord) read(f *io.SectionReader) (*tf.Tensor, error) {
 		}
 		return fromStrings(r.shape, values), nil
 	}
-	if sstable.Checksum(data) != r.checksum {
+	if tfrecord.Checksum(data) != r.checksum {
 		return nil, errChecksum
 	}
 	return fromBytes(r.dtype, r.shape, data)
@@ -119,7 +133,7 @@ func (r checkpointRecord) decodeStrings(data []byte, count int) ([]string, error
 		}
 		lengths, data, total = le.AppendUint32(lengths, uint32(length)), data[n:], total+length
 	}
-	if total != uint64(len(data)) || sstable.Checksum(lengths, data) != r.checksum {
+	if total != uint64(len(data)) || tfrecord.Checksum(lengths, data) != r.checksum {
 		return nil, errChecksum
 	}
 	values := make([]string, count)
@@ -137,11 +151,11 @@ func encodeStrings(values []string) (data []byte, checksum uint32) {
 		data, lengths = binary.AppendUvarint(data, uint64(len(s))), le.AppendUint32(lengths, uint32(len(s)))
 	}
 	varints := len(data)
-	data = le.AppendUint32(data, sstable.Checksum(lengths))
+	data = le.AppendUint32(data, tfrecord.Checksum(lengths))
 	for _, s := range values {
 		data = append(data, s...)
 	}
-	return data, sstable.Checksum(lengths, data[varints:])
+	return data, tfrecord.Checksum(lengths, data[varints:])
 }
 
 // writeCheckpoint replaces two files, which no rename does at once. But the
@@ -219,7 +233,7 @@ func writeTensors(w io.Writer, entries []entry) ([]checkpointRecord, error) {
 			return nil, fmt.Errorf("%q: a checkpoint cannot hold the dtype %v", e.name, r.dtype)
 		default:
 			data = e.tensor.Bytes()
-			r.checksum = sstable.Checksum(data)
+			r.checksum = tfrecord.Checksum(data)
 		}
 		if _, err := w.Write(data); err != nil {
 			return nil, err

@@ -7,17 +7,10 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
+	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 	"github.com/tfrepl/tfrepl/tfbind/tfio/internal/sstable"
-)
-
-// Field numbers of tensor_bundle.proto, tensor_shape.proto and versions.proto.
-const (
-	headerShards, headerBigEndian, headerVersion = 1, 2, 3
-	versionProducer                              = 1
-
-	entryDType, entryShape, entryShard, entryOffset, entrySize, entryChecksum, entrySlices = 1, 2, 3, 4, 5, 6, 7
-	shapeDim, dimSize                                                                      = 2, 1
 )
 
 // A checkpointIndex says where in the data files each tensor lies.
@@ -54,18 +47,17 @@ func readIndex(prefix string) (*checkpointIndex, error) {
 	return parseIndex(pairs)
 }
 
+var errIndexEntry = errors.New("its entry in the index is corrupt")
+
 func parseIndex(pairs []sstable.Pair) (*checkpointIndex, error) {
-	if len(pairs) == 0 || pairs[0].Key != "" {
+	if len(pairs) == 0 || pairs[0].Key != "" || !pb.Message(pairs[0].Value).Valid() {
 		return nil, errors.New("the index has no header")
 	}
-	header, err := parseMessage(pairs[0].Value)
-	if err != nil {
-		return nil, err
-	}
-	if header.numbers[headerBigEndian] != 0 {
+	header := pb.Message(pairs[0].Value)
+	if header.Int(field.BundleHeaderProtoEndianness) != 0 {
 		return nil, errors.New("it was written on a big-endian machine")
 	}
-	index := &checkpointIndex{shards: int(header.numbers[headerShards])}
+	index := &checkpointIndex{shards: header.Int(field.BundleHeaderProtoNumShards)}
 	for _, p := range pairs[1:] {
 		r, err := parseRecord(p)
 		if err != nil {
@@ -77,77 +69,33 @@ func parseIndex(pairs []sstable.Pair) (*checkpointIndex, error) {
 }
 
 func parseRecord(p sstable.Pair) (checkpointRecord, error) {
-	m, err := parseMessage(p.Value)
+	m := pb.Message(p.Value)
+	shape := m.Get(field.BundleEntryProtoShape)
 	r := checkpointRecord{
-		name: p.Key, dtype: tf.DType(m.numbers[entryDType]), shard: int(m.numbers[entryShard]),
-		offset: m.numbers[entryOffset], size: m.numbers[entrySize], checksum: uint32(m.numbers[entryChecksum]),
-		sliced: m.nested[entrySlices] != nil,
+		name:   p.Key,
+		dtype:  tf.DType(m.Int(field.BundleEntryProtoDType)),
+		shape:  shape.Shape(),
+		shard:  m.Int(field.BundleEntryProtoShardID),
+		offset: int64(m.Int(field.BundleEntryProtoOffset)),
+		size:   int64(m.Int(field.BundleEntryProtoSize)),
+		sliced: m.All(field.BundleEntryProtoSlices) != nil,
 	}
-	for _, b := range m.nested[entryShape] {
-		shape, shapeErr := parseMessage(b)
-		err = errors.Join(err, shapeErr)
-		for _, b := range shape.nested[shapeDim] {
-			dim, dimErr := parseMessage(b)
-			if dimErr != nil {
-				return r, dimErr
-			}
-			r.shape = append(r.shape, int(dim.numbers[dimSize]))
-		}
+	r.checksum, _ = protowire.ConsumeFixed32(m.Get(field.BundleEntryProtoCRC32C))
+	if !m.Valid() || !shape.Valid() || r.shape == nil {
+		return r, errIndexEntry
 	}
-	return r, err
-}
-
-// A message is a protocol buffer's fields by number. The index uses none above 7.
-type message struct {
-	numbers [8]int64
-	nested  [8][][]byte
-}
-
-func parseMessage(b []byte) (m message, err error) {
-	for len(b) > 0 {
-		field, kind, n := protowire.ConsumeField(b)
-		if n < 0 {
-			return m, fmt.Errorf("the index is corrupt: %w", protowire.ParseError(n))
-		}
-		_, _, tag := protowire.ConsumeTag(b)
-		value := b[tag:n]
-		b = b[n:]
-		switch {
-		case int(field) >= len(m.numbers):
-		case kind == protowire.VarintType:
-			v, _ := protowire.ConsumeVarint(value)
-			m.numbers[field] = int64(v)
-		case kind == protowire.Fixed32Type:
-			m.numbers[field] = int64(le.Uint32(value))
-		case kind == protowire.BytesType:
-			v, _ := protowire.ConsumeBytes(value)
-			m.nested[field] = append(m.nested[field], v)
-		}
-	}
-	return m, nil
+	return r, nil
 }
 
 func (index *checkpointIndex) encode() []byte {
-	header := appendNumber(nil, headerShards, int64(index.shards))
-	header = appendNested(header, headerVersion, appendNumber(nil, versionProducer, 1))
+	header := pb.New().PutInt(field.BundleHeaderProtoNumShards, index.shards).
+		Put(field.BundleHeaderProtoVersion, pb.New().PutInt(field.VersionDefProducer, 1))
 	pairs := []sstable.Pair{{Value: header}}
 	for _, r := range index.records {
-		var shape []byte
-		for _, n := range r.shape {
-			shape = appendNested(shape, shapeDim, appendNumber(nil, dimSize, int64(n)))
-		}
-		b := appendNested(appendNumber(nil, entryDType, int64(r.dtype)), entryShape, shape)
-		b = appendNumber(appendNumber(b, entryOffset, r.offset), entrySize, r.size)
-		b = le.AppendUint32(protowire.AppendTag(b, entryChecksum, protowire.Fixed32Type), r.checksum)
-		pairs = append(pairs, sstable.Pair{Key: r.name, Value: b})
+		m := pb.New().PutInt(field.BundleEntryProtoDType, int(r.dtype)).PutShape(field.BundleEntryProtoShape, r.shape).
+			PutInt(field.BundleEntryProtoOffset, int(r.offset)).PutInt(field.BundleEntryProtoSize, int(r.size))
+		m = protowire.AppendFixed32(protowire.AppendTag(m, field.BundleEntryProtoCRC32C, protowire.Fixed32Type), r.checksum)
+		pairs = append(pairs, sstable.Pair{Key: r.name, Value: m})
 	}
 	return sstable.Encode(pairs)
-}
-
-func appendNumber(b []byte, field protowire.Number, v int64) []byte {
-	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), uint64(v))
-}
-
-func appendNested(b []byte, field protowire.Number, v []byte) []byte {
-	return protowire.AppendBytes(protowire.AppendTag(b, field, protowire.BytesType), v)
 }

@@ -1,6 +1,8 @@
 package tfio
 
 import (
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"math"
 	"os"
@@ -10,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/tfrepl/tfrepl/display"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -57,7 +60,13 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"empty columns":    {text: ",length,mass,kind,,\n,1.5,1200,pear,,\n,-0.25,30,apple,,\n"},
 		"row labels":       {text: ",length,mass,kind\n0,1.5,1200,pear\n1,-0.25,30,apple\n"},
 		"spaces and case":  {text: "Length , MASS, \"Kind\"\n 1.5, 1200 , pear\n-0.25,30,apple \n"},
-		"repeated header":  {text: "length,mass,kind\n1.5,1200,pear\nlength,mass,kind\n# note\n-0.25,30,apple\n"},
+		"note":             {text: "length,mass,kind\n1.5,1200,pear\n# note\n-0.25,30,apple\n"},
+		"comments":         {"%a,\"b,c\n" + clean + "%1,2,plum\n", []CSVOption{Comment('%')}},
+		"skipped rows":     {"2,\"3,pear,apple\nx,y,z\n" + clean, []CSVOption{SkipRows(2)}},
+		"spaces between":   {"length mass kind\n 1.5  1200 pear \n-0.25   30 apple\n", []CSVOption{Separator(' ')}},
+		"quoted numbers":   {text: "\"length \",mass,kind\n\" 1.5\",1200,pear\n-0.25,\"30 \",apple\n"},
+		"class filled":     {strings.Replace(clean, "pear", "", 1), []CSVOption{FillClass("pear")}},
+		"class marked":     {strings.Replace(clean, "pear", "?", 1), []CSVOption{FillClass("pear", "?")}},
 		"footer":           {clean + "Total,1230,\n", []CSVOption{SkipFooter(1)}},
 		"no header":        {body, []CSVOption{ColumnNames("length", "mass", "kind")}},
 		"wide title":       {"a,b,c\n" + clean, []CSVOption{HeaderRow(2), Separator(',')}},
@@ -81,7 +90,8 @@ func TestCSVErrorsNameTheCauseAndPlace(t *testing.T) {
 		"length,mass,mass,kind\n1,2,3,a\n":        {"columns 2 and 3"},
 		header + "1,2,a\n\n1,2 kg,b\n":            {`row 4, column 2 ("mass")`, `"2 kg"`},
 		header + "1,,a\n":                         {"row 2, column 2", "FillMissing"},
-		header + "1,2,a\n1,2,\n":                  {"row 3, column 3", "no class"},
+		header + "1,2,a\n1,2,\n":                  {"row 3, column 3", "no class", "FillClass"},
+		header + "1,2,a\n" + header:               {"row 3, column 1", "repeats the header"},
 		header + "1,2,a\n1,5,2,a\n1,2,a\n":        {"row 3, column 4"},
 		header + "1,2,a\n1,a\n1,2,a\n":            {"row 3", `"kind"`},
 		header + "1,2,\"a\n1,2,b\n":               {"row 2, column 3", "quote"},
@@ -130,4 +140,100 @@ func TestCSVClasses(t *testing.T) {
 	wantSame(t, "classes that are told apart", must(letters, err), tf.Const([]int{1, 0}))
 	_, _, err = table.Classes("digit", "10")
 	wantError(t, err, "row 3, column 1", "none of the classes")
+}
+
+func TestOtherColumnsMakeNoNumberLarger(t *testing.T) {
+	const ambiguous = "could be"
+	for text, want := range map[string]string{
+		"x,host\n1.250,192.168.100.102\n":    "[1.25]",
+		"x,day\n1.250,24.12.2024\n":          "[1.25]",
+		"x,list\n1.250,\"1,2\"\n2,a\n":       "[1.25 2]",
+		"x;host\n1.250;192.168.100.102\n":    ambiguous,
+		"x,list\n1.250,\"1,2\"\n":            ambiguous,
+		"x;list\n1.250;1,2\n":                ambiguous,
+		"x;version\n1,250;1.10\n":            ambiguous,
+		"x,ids\n\"1,250\",\"100,200,300\"\n": ambiguous,
+		"x\ty\n1.250\t0.5\n":                 "[1.25]",
+		"x;y\n1,250;0,5\n":                   "[1.25]",
+		"x,y\n\"1,250\",0.5\n":               "[1250]",
+	} {
+		x, err := must(tableOf(t, text)).Column(tf.Float32, "x")
+		if want == ambiguous {
+			wantError(t, err, ambiguous, "tfio.Decimal")
+		} else if err != nil || fmt.Sprint(x.Flat()) != want {
+			t.Errorf("%q: got %v, %v; want %s", text, x, err, want)
+		}
+	}
+}
+
+func TestNoDataIsDropped(t *testing.T) {
+	for text, want := range map[string][][]string{
+		"y\na\n\"\"\nb\n":                      {{"a"}, {""}, {"b"}},
+		"y\n\" \"\n \" a \"\n b \n":            {{" "}, {" a "}, {"b"}},
+		"x,y\n\"\",\"\"\nx,y\n":                {{"", ""}, {"x", "y"}},
+		"x,y\n\"a\r\n\r\nb \",\" c\"\nd , e\n": {{"a\n\nb ", " c"}, {"d", "e"}},
+	} {
+		wantSame(t, text, must(must(tableOf(t, text)).Tensor(tf.String)), tf.Const(want))
+	}
+}
+
+func TestCSVWithoutAHeader(t *testing.T) {
+	table := must(tableOf(t, "2,2,setosa\n5.1,0\n4.9,1\n", SkipRows(1), NoHeader()))
+	wantSame(t, "by number", must(table.Column(tf.Int64, "1")), tf.Const([]int{0, 1}))
+	_, err := table.Column(tf.Int64, "0")
+	wantError(t, err, "row 2, column 1")
+	for cause, option := range map[string]CSVOption{"skip -1": SkipRows(-1), "comment": Comment('\n'), "separator": Separator('"'), "no rows": SkipRows(math.MaxInt)} {
+		_, err := tableOf(t, "a\n1\n", option)
+		wantError(t, err, cause)
+	}
+}
+
+func TestGzippedCSV(t *testing.T) {
+	var file bytes.Buffer
+	zipped := gzip.NewWriter(&file)
+	must(zipped.Write([]byte("a,b\n1,2\n3,45\n")))
+	check(zipped.Close())
+	path := filepath.Join(t.TempDir(), "t.csv.gz")
+	for n := range file.Len() {
+		check(os.WriteFile(path, file.Bytes()[:n], 0o666))
+		_, err := LoadCSV(path)
+		wantError(t, err, path, "cut short")
+	}
+	check(os.WriteFile(path, file.Bytes(), 0o666))
+	wantSame(t, "whole", must(must(LoadCSV(path)).Floats()), tf.Const([][]float32{{1, 2}, {3, 45}}))
+}
+
+func TestScanCSVGivesWhatLoadCSVDoes(t *testing.T) {
+	text := "Title\nn;x\n0;0,5\n"
+	for i := 1; i < 3000; i++ {
+		text += fmt.Sprintf("%d;1.200\n", i)
+	}
+	whole := must(tableOf(t, text+"Total;1\n", SkipFooter(1)))
+	var parts []*tf.Tensor
+	for part, err := range ScanCSV(whole.path, 700, SkipFooter(1)) {
+		parts = append(parts, must(must(part, err).Floats()))
+	}
+	wantSame(t, "parts", tf.Concat(0, parts...), must(whole.Floats()))
+	if len(parts) < 4 {
+		t.Errorf("got %d parts", len(parts))
+	}
+}
+
+func TestTableShowsAndDescribesItself(t *testing.T) {
+	table := must(tableOf(t, "n,<kind>\n1,a\n2,b\nNA,a\n4,\n8,a\n8,c\n"))
+	table.path = "t.csv"
+	for want, v := range map[string]any{
+		`t.csv: 6 rows, columns ["n" "<kind>"]| n  <kind>| 1       a| 2       b|NA       a| 4| 8       a|the first 5 rows of 2 columns`: table,
+		`t.csv: 1 rows, columns ["n" "<kind>"]|n  <kind>|1       a`:                                                                     table.Head(1),
+	} {
+		data := display.Render(v).Data
+		if got := strings.ReplaceAll(data["text/plain"].(string), "\n", "|"); got != want || strings.Contains(data["text/html"].(string), "<kind>") {
+			t.Errorf("got %s\n%s\nwant %s", got, data["text/html"], want)
+		}
+	}
+	// As pandas's describe gives them.
+	wantSame(t, "description", must(table.Describe().Tensor(tf.String)), tf.Const([][]string{
+		{"n", "number", "5", "1", "4", "4.6", "3.28634", "1", "2", "4", "8", "8"},
+		{"<kind>", "text", "5", "1", "3", "", "", "", "", "", "", ""},
+	}))
 }

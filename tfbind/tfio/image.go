@@ -2,21 +2,22 @@ package tfio
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
-	"image/jpeg"
-	"image/png"
+	_ "image/jpeg" // for LoadImage
+	_ "image/png"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/tfbind/replace"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -24,14 +25,15 @@ const (
 	maxPixels = 1 << 28
 	// A blank PNG of one bit a pixel, the densest image file, holds this many.
 	maxPixelsPerByte = 8 * maxDeflateRatio
-	jpegQuality      = 95 // as tf.io.encode_jpeg
+	maxJPEGSide      = 65500
 )
 
-var imageEncoders = map[string]func(io.Writer, image.Image) error{
+var imageEncoders = map[string]func(pixels *tf.Tensor) (*tf.Tensor, error){
 	".png": encodePNG, ".jpg": encodeJPEG, ".jpeg": encodeJPEG,
 }
 
-// LoadImage reads a PNG or JPEG file as [FromImage] converts it.
+// LoadImage reads a PNG or JPEG file with Go's decoders, as [FromImage] converts it.
+// A JPEG's pixels differ slightly from TensorFlow's; for a model, use [DecodeImage].
 func LoadImage(path string) (t *tf.Tensor, err error) {
 	err = about("load", path, func() error {
 		file, err := os.ReadFile(path)
@@ -65,34 +67,51 @@ func SaveImage(path string, t *tf.Tensor) error {
 		if encode == nil {
 			return fmt.Errorf("unknown extension %q; want .png, .jpg or .jpeg", filepath.Ext(path))
 		}
-		img, err := ToImage(t)
+		var file *tf.Tensor
+		pixels, err := pixelsOf(t)
+		if err == nil {
+			tf.Eagerly(func() { file, err = encode(pixels) })
+		}
 		if err != nil {
 			return err
 		}
-		return replace.File(path, func(w io.Writer) error { return encode(w, img) })
+		return replace.File(path, func(w io.Writer) error {
+			_, err := io.WriteString(w, file.Value().(string))
+			return err
+		})
 	})
 }
 
-// withAlpha stops the PNG encoder from dropping a channel that happens to be full.
-type withAlpha struct{ image.Image }
-
-func (withAlpha) Opaque() bool { return false }
-
-func encodePNG(w io.Writer, img image.Image) error {
-	if channels, _ := layoutOf(img); channels == 4 && isOpaque(img) {
-		img = withAlpha{img}
-	}
-	return png.Encode(w, img)
+func encodePNG(pixels *tf.Tensor) (*tf.Tensor, error) {
+	return tf.Op("EncodePng", []any{pixels}, nil)[0], nil
 }
 
-func encodeJPEG(w io.Writer, img image.Image) error {
-	switch channels, dtype := layoutOf(img); {
-	case channels == 4:
-		return errors.New("JPEG has no alpha channel; save 3 channels, or use .png")
-	case dtype != tf.Uint8:
-		return fmt.Errorf("JPEG cannot hold %v; use .png", dtype)
+func encodeJPEG(pixels *tf.Tensor) (*tf.Tensor, error) {
+	switch shape := pixels.Shape(); {
+	case shape[2] == 4:
+		return nil, errors.New("JPEG has no alpha channel; save 3 channels, or use .png")
+	case pixels.DType() != tf.Uint8:
+		return nil, fmt.Errorf("JPEG cannot hold %v; use .png", pixels.DType())
+	case max(shape[0], shape[1]) > maxJPEGSide:
+		return nil, fmt.Errorf("JPEG holds at most %d pixels a side; use .png", maxJPEGSide)
 	}
-	return jpeg.Encode(w, img, &jpeg.Options{Quality: jpegQuality})
+	return tf.Op("EncodeJpeg", []any{pixels}, nil)[0], nil
+}
+
+// DecodeImage decodes the bytes of a JPEG, PNG, BMP or GIF file exactly as Python's
+// tf.io.decode_image does: to uint8 [height, width, channels], or for a GIF to
+// [frames, height, width, 3]. The file's own number of channels is kept, unless 1,
+// 3 or 4 is given.
+func DecodeImage(data []byte, channels ...int) (pixels *tf.Tensor, err error) {
+	attrs := tf.Attrs{}
+	switch {
+	case len(channels) > 1:
+		return nil, fmt.Errorf("DecodeImage: got %d numbers of channels, want at most one", len(channels))
+	case len(channels) == 1:
+		attrs["channels"] = channels[0]
+	}
+	err = tf.Try(func() { pixels = tf.Op("DecodeImage", []any{string(data)}, attrs)[0] })
+	return pixels, err
 }
 
 func isOpaque(img image.Image) bool {
@@ -176,29 +195,18 @@ func pixelReader(img image.Image) func(x, y int) [4]uint16 {
 // ToImage is the reverse of [FromImage], and also takes [height, width] as grey.
 // Floats must lie from 0 to 1. A uint16 tensor gives a 16-bit image, and other
 // integers must lie from 0 to 255.
-func ToImage(t *tf.Tensor) (img image.Image, err error) {
-	if t == nil {
-		return nil, errors.New("a nil tensor is not an image")
-	}
-	if misuse := tf.Try(func() { img, err = toImage(t) }); misuse != nil {
-		return nil, misuse
-	}
-	return img, err
-}
-
-func toImage(t *tf.Tensor) (image.Image, error) {
-	shape := slices.Clone(t.Shape())
-	if len(shape) == 2 {
-		shape = append(shape, 1)
-	}
-	if len(shape) != 3 || !slices.Contains([]int{1, 3, 4}, shape[2]) || shape[0] < 1 || shape[1] < 1 {
-		return nil, fmt.Errorf("got %v%v; an image is [height, width], or [height, width, channels] with 1, 3 or 4 channels", t.DType(), t.Shape())
-	}
-	pix, err := samplesOf(t)
+func ToImage(t *tf.Tensor) (image.Image, error) {
+	pixels, err := pixelsOf(t)
 	if err != nil {
 		return nil, err
 	}
-	box, channels, deep := image.Rect(0, 0, shape[1], shape[0]), shape[2], t.DType() == tf.Uint16
+	shape, pix := pixels.Shape(), pixels.Bytes()
+	box, channels, deep := image.Rect(0, 0, shape[1], shape[0]), shape[2], pixels.DType() == tf.Uint16
+	if deep {
+		for sample := range slices.Chunk(pix, 2) {
+			slices.Reverse(sample) // package image is big-endian
+		}
+	}
 	if channels == 3 {
 		size := len(pix) / (3 * shape[0] * shape[1])
 		padded := make([]byte, 0, len(pix)/3*4)
@@ -223,32 +231,45 @@ func toImage(t *tf.Tensor) (image.Image, error) {
 	return &image.NRGBA{Pix: pix, Stride: stride, Rect: box}, nil
 }
 
-// samplesOf returns the elements as package image stores them.
-func samplesOf(t *tf.Tensor) ([]byte, error) {
+// pixelsOf checks an image, and returns it as uint8 or uint16 [height, width, channels].
+func pixelsOf(t *tf.Tensor) (pixels *tf.Tensor, err error) {
+	if t == nil {
+		return nil, errors.New("a nil tensor is not an image")
+	}
+	shape := t.Shape()
+	if len(shape) == 2 {
+		shape = append(shape, 1)
+	}
+	if len(shape) != 3 || !slices.Contains([]int{1, 3, 4}, shape[2]) || shape[0] < 1 || shape[1] < 1 {
+		return nil, fmt.Errorf("got %s; an image is [height, width], or [height, width, channels] with 1, 3 or 4 channels", shapes.Describe(t.DType().String(), t.Shape()))
+	}
+	misuse := tf.Try(func() {
+		if !t.HasValue() {
+			t.Flat() // which says why
+		}
+		tf.Eagerly(func() { pixels, err = toLevels(t.Reshape(shape...)) })
+	})
+	return pixels, cmp.Or(misuse, err)
+}
+
+func toLevels(t *tf.Tensor) (*tf.Tensor, error) {
 	top := float32(255)
 	switch t.DType() {
-	case tf.Uint8:
-		return t.Bytes(), nil
-	case tf.Uint16:
-		data := t.Bytes()
-		for sample := range slices.Chunk(data, 2) {
-			slices.Reverse(sample)
-		}
-		return data, nil
+	case tf.Uint8, tf.Uint16:
+		return t, nil
 	case tf.Bool, tf.Float16, tf.BFloat16, tf.Float32, tf.Float64:
 		top = 1
 	case tf.String, tf.Complex64, tf.Complex128:
 		return nil, fmt.Errorf("a %v tensor is not an image", t.DType())
 	}
-	floats := tf.Op("Cast", []any{t}, tf.Attrs{"DstT": tf.Float32})[0].Bytes()
-	samples := make([]byte, len(floats)/4)
-	for i := range samples {
-		v := math.Float32frombits(le.Uint32(floats[4*i:]))
-		level := math.Round(float64(v * 255 / top))
-		if !(level >= 0 && level <= 255) {
+	values, scale := t.Cast(tf.Float32).Flat().([]float32), 255/top
+	levels := make([]byte, len(values))
+	for i, v := range values {
+		level := float64(v*scale) + 0.5
+		if !(level > 0 && level < 256) {
 			return nil, fmt.Errorf("the pixels of a %v image lie from 0 to %v, but one is %v; scale or clip the tensor", t.DType(), top, v)
 		}
-		samples[i] = byte(level)
+		levels[i] = byte(level)
 	}
-	return samples, nil
+	return tf.FromBytes(tf.Uint8, t.Shape(), levels)
 }

@@ -78,3 +78,22 @@ func TestImageErrors(t *testing.T) {
 		wantError(t, err, path, c.cause)
 	}
 }
+
+func TestDecodeImage(t *testing.T) {
+	t.Chdir(t.TempDir())
+	check(SaveImage("t.png", gradient(tf.Uint8, 4)))
+	check(SaveImage("t.jpg", gradient(tf.Uint8, 3)))
+	wantSame(t, "own channels", must(DecodeImage(must(os.ReadFile("t.png")))), gradient(tf.Uint8, 4))
+	wantSame(t, "RGB", must(DecodeImage(must(os.ReadFile("t.png")), 3)), gradient(tf.Uint8, 4).Slice("..., :3"))
+	for _, path := range []string{"t.png", "t.jpg"} {
+		whole := must(os.ReadFile(path))
+		want := must(DecodeImage(whole))
+		for n := range whole {
+			if got, err := DecodeImage(whole[:n]); err == nil {
+				wantSame(t, fmt.Sprint(path, " cut to ", n), got, want) // only its end mark is missing
+			}
+		}
+	}
+	_, err := DecodeImage([]byte("some text"))
+	wantError(t, err, "JPEG, PNG")
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -58,6 +59,15 @@ func TestInterop(t *testing.T) {
 	if pixel := must(LoadImage("py.jpg")).Value().([][][]uint8)[3][8]; pixel[0] < 197 || pixel[0] > 203 || pixel[2] > 53 {
 		t.Errorf("JPEG: got %v, want about [200 100 50]", pixel)
 	}
+	for name, want := range must(LoadNamed("py-decoded.npz")) {
+		wantSame(t, name, must(DecodeImage(must(os.ReadFile(name)))), want)
+	}
+
+	wantSame(t, "latest", must(LoadNamed("py-run"))["w/.ATTRIBUTES/VARIABLE_VALUE"], tf.Const(int32(2)))
+	for _, advice := range []string{"py-v1.ckpt", "py-session.meta", "py.tflite"} {
+		_, err := Load(advice)
+		wantError(t, err, advice, string(must(os.ReadFile(advice+".advice"))))
+	}
 }
 
 func writeFilesForPython() {
@@ -72,6 +82,9 @@ func writeFilesForPython() {
 		check(SaveImage(fmt.Sprintf("go%d.png", channels), gradient(tf.Uint8, channels)))
 	}
 	check(SaveImage("go.jpg", gradient(tf.Uint8, 3)))
+	for name, advice := range map[string]string{"py-v1.ckpt": convertV1, "py-session.meta": convertMeta, "py.tflite": convertLite} {
+		check(os.WriteFile(name+".advice", []byte(advice[strings.LastIndex(advice, "Python: ")+len("Python: "):]), 0o666))
+	}
 
 	// What a kill leaves halfway through replacing a checkpoint.
 	index := must(readIndex("go-nil.ckpt"))

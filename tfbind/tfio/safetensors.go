@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/replace"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -101,7 +102,7 @@ func (info safetensorsInfo) read(r io.Reader, at, end int64) (*tf.Tensor, error)
 		return nil, err
 	}
 	if info.Shape == nil || info.Offsets != [2]int64{at, at + size} {
-		return nil, fmt.Errorf("corrupt: the offsets %v do not fit a %v%v at %d", info.Offsets, dtype, info.Shape, at)
+		return nil, fmt.Errorf("corrupt: the offsets %v do not fit a %s at %d", info.Offsets, shapes.Describe(dtype.String(), info.Shape), at)
 	}
 	data, err := readClaimed(r, size, end-at)
 	if err != nil {

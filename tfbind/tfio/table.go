@@ -20,9 +20,10 @@ import (
 // A Table holds the cells of a CSV file. Its methods make tensors of columns,
 // and their errors give the file, row and column of a cell that does not fit.
 type Table struct {
-	path  string
-	sheet *sheet.Sheet
-	fill  *float64
+	path    string
+	sheet   *sheet.Sheet
+	options csvOptions
+	shown   int // how many rows Display gives, if not the usual number
 }
 
 // Columns returns the names in the header.
@@ -81,8 +82,11 @@ func (t *Table) Classes(column string, known ...string) (indices *tf.Tensor, nam
 			return err
 		}
 		for i, text := range texts {
+			if slices.Contains(t.options.missingClasses, text) {
+				text = t.options.fillClass
+			}
 			if text == "" {
-				return t.sheet.CellError(t.sheet.Rows[i], at, "is empty, so the row has no class")
+				return t.sheet.CellError(t.sheet.Rows[i], at, "is empty, so the row has no class; give one for such cells with tfio.FillClass")
 			}
 			texts[i] = norm.NFC.String(text)
 		}
@@ -225,16 +229,16 @@ func (t *Table) tensor(dtype tf.DType, shape, columns []int) (*tf.Tensor, error)
 	size := dtype.Size()
 	data := make([]byte, t.Len()*len(columns)*size)
 	for j, column := range columns {
-		numbers, err := t.sheet.Numbers(column)
+		numbers, err := t.sheet.Numbers(column, columns)
 		if err != nil {
 			return nil, err
 		}
 		for i, number := range numbers {
-			if number == "" || number == "NaN" && t.fill != nil {
-				if t.fill == nil {
+			if number == "" || number == "NaN" && t.options.fill != nil {
+				if t.options.fill == nil {
 					return nil, t.sheet.CellError(t.sheet.Rows[i], column, "is a missing value; give a number for such cells with tfio.FillMissing")
 				}
-				number = strconv.FormatFloat(*t.fill, 'g', -1, 64)
+				number = strconv.FormatFloat(*t.options.fill, 'g', -1, 64)
 			}
 			bits, err := parse(number)
 			if err != nil {

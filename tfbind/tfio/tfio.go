@@ -1,10 +1,10 @@
 // Package tfio moves tensors to and from files: NumPy's .npy and .npz,
-// .safetensors, TensorFlow checkpoints, PNG and JPEG images, and CSV tables.
+// .safetensors, TensorFlow checkpoints, images, CSV tables and TFRecords.
 //
 // A save replaces its file in one step, so one that is refused, fails or is
 // killed leaves the earlier contents. Every error names the file.
 //
-// Of tfrepl's packages it imports only tf and internal ones.
+// Of tfrepl's packages it imports only tf, display and those that are not stable API.
 package tfio
 
 import (
@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,7 +54,8 @@ func SaveNamed(path string, tensors map[string]*tf.Tensor) error {
 
 // Load reads the tensors of a file. A saved list comes back in its order, with
 // its nils; named tensors come in the file's order. A checkpoint is named by
-// its prefix, as in TensorFlow, whatever its extension.
+// its prefix, as in TensorFlow, whatever its extension; a folder stands for its
+// latest. A notice names what is left out for being no array, such as an iterator.
 func Load(path string) ([]*tf.Tensor, error) {
 	entries, err := load(path)
 	if err != nil {
@@ -114,11 +114,11 @@ func save(path string, entries []entry) error {
 func load(path string) (entries []entry, err error) {
 	err = about("load", path, func() error {
 		f, err := formatOf(path)
+		if err != nil && namesCheckpoint(path) {
+			f, err = format{read: readCheckpoint}, nil
+		}
 		if err != nil {
-			if _, noIndex := os.Stat(indexPath(path)); noIndex != nil {
-				return err
-			}
-			f = format{read: readCheckpoint}
+			return err
 		}
 		if entries, err = f.read(path); err != nil {
 			return err
@@ -135,7 +135,21 @@ func load(path string) (entries []entry, err error) {
 	return entries, err
 }
 
-var checkpointExtension = regexp.MustCompile(`^\.ckpt(-\d+)?$`)
+var (
+	checkpointExtension = regexp.MustCompile(`^\.ckpt(-\d+)?$`)
+	shardExtension      = regexp.MustCompile(`^\.data-\d+-of-\d+$`)
+)
+
+// The interop test runs the Python in these.
+const (
+	convertMeta = `to run it, freeze it for tf.LoadGraph in Python: ` +
+		`v1 = tf.compat.v1; v1.disable_eager_execution(); s = v1.Session(); v1.train.import_meta_graph(path).restore(s, prefix); ` +
+		`tf.io.write_graph(v1.graph_util.convert_variables_to_constants(s, s.graph_def, output_names), ".", "frozen.pb", as_text=False)`
+	convertLite = `load the SavedModel that it was made from, or copy the weights that you want in Python: ` +
+		`m = tf.lite.Interpreter(path); np.savez("w.npz", **{d["name"]: m.get_tensor(d["index"]) for d in m.get_tensor_details() if d["name"] in wanted})`
+	convertV1 = `convert it in Python: ` +
+		`r = tf.train.load_checkpoint(path); np.savez("w.npz", **{n: r.get_tensor(n) for n in r.get_variable_to_shape_map()})`
+)
 
 func formatOf(path string) (format, error) {
 	switch ext := strings.ToLower(filepath.Ext(path)); {
@@ -147,9 +161,16 @@ func formatOf(path string) (format, error) {
 		return format{readSafetensors, writeSafetensors}, nil
 	case checkpointExtension.MatchString(ext):
 		return format{readCheckpoint, writeCheckpoint}, nil
-	case ext == ".index":
+	case ext == ".meta":
+		return format{}, fmt.Errorf("a .meta file is a graph of TensorFlow 1 without its weights, which the prefix %s loads; %s",
+			strings.TrimSuffix(path, filepath.Ext(path)), convertMeta)
+	case ext == ".tflite":
+		return format{}, errors.New("only TensorFlow Lite runs a .tflite file; " + convertLite)
+	case ext == ".tfrecord" || ext == ".tfrecords":
+		return format{}, errors.New("records are read with tfdata.Records, and written with tfio.SaveRecords")
+	case ext == ".index" || shardExtension.MatchString(ext):
 		return format{}, fmt.Errorf("a checkpoint goes by its prefix, %s", strings.TrimSuffix(path, filepath.Ext(path)))
-	case ext == ".csv" || ext == ".tsv":
+	case ext == ".csv" || ext == ".tsv" || strings.HasSuffix(strings.ToLower(path), ".csv.gz"):
 		return format{}, errors.New("tables are read with tfio.LoadCSV")
 	case imageEncoders[ext] != nil:
 		return format{}, errors.New("images are read and written with tfio.LoadImage and tfio.SaveImage")
@@ -165,6 +186,11 @@ func about(action, path string, do func() error) error {
 	if misuse := tf.Try(func() { err = do() }); misuse != nil {
 		err = misuse
 	}
+	return inFile(action, path, err)
+}
+
+// inFile names the action and the file in an error that is not nil.
+func inFile(action, path string, err error) error {
 	if err == nil {
 		return nil
 	}

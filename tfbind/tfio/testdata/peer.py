@@ -5,6 +5,7 @@ the files py.* for tfio to read.
 """
 
 import json
+from pathlib import Path
 from typing import Any
 
 import ml_dtypes
@@ -131,6 +132,52 @@ def write_images() -> None:
     Image.fromarray(gradient(3)).quantize().save("py-palette.png")
     np.save("py-palette.npy", Image.open("py-palette.png").convert("RGB"))
     Image.new("RGB", (9, 4), (200, 100, 50)).save("py.jpg", progressive=True)
+    noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (21, 30, 3), np.uint8))
+    names = ["py-noise.jpg", "py-noise.png", "py-noise.bmp", "py-noise.gif"]
+    for name in names:
+        noise.save(name)
+    decoded: Arrays = {
+        name: tf.io.decode_image(tf.io.read_file(name)) for name in [*names, "py.jpg", "py4.png"]
+    }
+    np.savez("py-decoded.npz", **decoded)
+
+
+def write_training_run() -> None:
+    """A folder of checkpoints that also hold an iterator."""
+    w = tf.Variable(0)
+    state = tf.train.Checkpoint(w=w, rows=iter(tf.data.Dataset.range(5)))
+    manager = tf.train.CheckpointManager(state, "py-run", 5, checkpoint_name="naïve's")
+    for _ in range(2):
+        w.assign_add(1)
+        manager.save()
+
+
+def follow_advice(path: str, **names: Any) -> None:
+    """Runs the code that tfio's refusal of the file gives."""
+    exec(Path(path + ".advice").read_text(), {"tf": tf, "np": np, "path": path, **names})
+
+
+def convert_refused_files() -> None:
+    """The last step leaves TensorFlow in graph mode."""
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        x = v1.placeholder(tf.float32, [2], name="x")
+        w = v1.Variable([2.0, 3.0], name="w")
+        y = tf.multiply(x, w, name="y")
+        session.run(w.initializer)
+        v1.train.Saver(write_version=1).save(session, "./py-v1.ckpt")
+        v1.train.Saver().save(session, "./py-session")
+        lite = v1.lite.TFLiteConverter.from_session(session, [x], [y]).convert()
+    Path("py.tflite").write_bytes(lite)
+
+    follow_advice("py-v1.ckpt")
+    assert np.load("w.npz")["w"].tolist() == [2, 3]
+    details = tf.lite.Interpreter("py.tflite").get_tensor_details()
+    wanted = [d["name"] for d in details if d["name"] not in ("x", "y")]
+    follow_advice("py.tflite", wanted=wanted)
+    assert np.load("w.npz")[wanted[0]].tolist() == [2, 3]
+    follow_advice("py-session.meta", prefix="./py-session", output_names=["y"])
+    assert Path("frozen.pb").stat().st_size > 0
 
 
 if __name__ == "__main__":
@@ -139,3 +186,5 @@ if __name__ == "__main__":
     safetensors.numpy.save_file(SAFETENSORS, "py.safetensors", {"format": "np"})
     write_checkpoints()
     write_images()
+    write_training_run()
+    convert_refused_files()

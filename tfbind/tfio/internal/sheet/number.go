@@ -12,7 +12,7 @@ import (
 var missingMarks = []string{"", "-", "?", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"}
 
 // IsMissing reports whether a cell is a usual way of writing "no value".
-func IsMissing(cell string) bool { return slices.Contains(missingMarks, cell) }
+func IsMissing(cell string) bool { return slices.Contains(missingMarks, trim(cell)) }
 
 func isNumber(cell string) bool {
 	_, point := canonical(cell, '.')
@@ -20,25 +20,26 @@ func isNumber(cell string) bool {
 	return point || comma
 }
 
-// Numbers returns a column's cells in strconv's syntax, with "" for each that
-// is missing.
-func (s *Sheet) Numbers(column int) ([]string, error) {
-	decimal := s.decimal
+// Numbers returns a column's cells in strconv's syntax, with "" for each that is
+// missing. together lists the columns that the caller reads as numbers with it.
+func (s *Sheet) Numbers(column int, together []int) ([]string, error) {
+	decimal := s.Decimal
 	if decimal == 0 {
-		decimal, _ = s.decimalOf(column)
+		decimal = s.decimalOf(column)
 	}
 	out := make([]string, len(s.Rows))
 	for i, r := range s.Rows {
-		cell := r.Cells[column]
+		cell := trim(r.Cells[column])
 		if IsMissing(cell) {
 			continue
 		}
 		number, ok := canonical(cell, cmp.Or(decimal, ','))
 		if decimal == 0 && ok {
 			if other, _ := canonical(cell, '.'); other != number {
-				if decimal = s.decimalOfFile(cell); decimal == 0 {
+				if decimal = s.settle(cell, together); decimal == 0 {
 					return nil, s.CellError(r, column, fmt.Sprintf("could be %s or %s; say which with tfio.Decimal('.') or tfio.Decimal(',')", other, number))
 				}
+				s.keepMark(column, decimal)
 				number, ok = canonical(cell, decimal)
 			}
 		}
@@ -61,45 +62,98 @@ var numberWords = map[string]string{
 	"inf": "Inf", "+inf": "Inf", "-inf": "-Inf", "infinity": "Inf", "-infinity": "-Inf",
 }
 
-// decimalOf returns the mark of the column's first number that can be read in
-// only one way, or 0. It also reports whether text came before that number.
-func (s *Sheet) decimalOf(column int) (mark rune, text bool) {
-	for _, r := range s.Rows {
-		cell := r.Cells[column]
-		if !strings.ContainsAny(cell, ".,") {
-			continue
-		}
-		_, point := canonical(cell, '.')
-		_, comma := canonical(cell, ',')
-		switch {
-		case point && !comma:
-			return '.', text
-		case comma && !point:
-			return ',', text
-		case !point:
-			text = true
-		}
+// decimalOf returns the mark of a column of numbers: that of its first number
+// that can be read in only one way, or 0.
+func (s *Sheet) decimalOf(column int) rune {
+	if mark := s.marks[column]; mark != 0 {
+		return mark
 	}
-	return 0, text
+	mark := s.shownMark(column)
+	s.keepMark(column, mark)
+	return mark
 }
 
-// decimalOfFile settles a cell such as 1.234 by the other columns, if they agree.
-func (s *Sheet) decimalOfFile(cell string) rune {
-	var found rune
-	for column := range s.Names {
-		mark, text := s.decimalOf(column)
-		if mark == 0 || text {
+// keepMark holds the later parts of a file to the mark that a column was read with.
+func (s *Sheet) keepMark(column int, mark rune) {
+	if s.marks != nil {
+		s.marks[column] = mark
+	}
+}
+
+func (s *Sheet) shownMark(column int) rune {
+	for _, r := range s.Rows {
+		if mark := onlyMark(r.Cells[column]); mark != 0 {
+			return mark
+		}
+	}
+	return 0
+}
+
+// onlyMark returns the decimal mark under which cell is a number, if just one is.
+func onlyMark(cell string) rune {
+	if !strings.ContainsAny(cell, ".,") {
+		return 0
+	}
+	_, point := canonical(cell, '.')
+	_, comma := canonical(cell, ',')
+	switch {
+	case point == comma:
+		return 0
+	case point:
+		return '.'
+	}
+	return ','
+}
+
+// fractionMark returns the mark before the fractions of a column that holds nothing
+// but numbers, or 0. An address such as 192.168.100.102 has no fraction.
+func (s *Sheet) fractionMark(column int) rune {
+	mark, hasFraction := s.shownMark(column), false
+	for _, r := range s.Rows {
+		cell := trim(r.Cells[column])
+		if mark == 0 || IsMissing(cell) || numberWords[strings.ToLower(cell)] != "" {
 			continue
 		}
-		if found != 0 && found != mark {
+		if _, ok := canonical(cell, mark); !ok {
 			return 0
 		}
-		found = mark
+		hasFraction = hasFraction || strings.ContainsRune(cell, mark)
 	}
-	if found == 0 && s.separator == ',' && !strings.Contains(cell, ",") {
-		return '.' // where the comma is the decimal mark, spreadsheets separate with semicolons
+	if !hasFraction {
+		return 0
 	}
-	return found
+	return mark
+}
+
+// settle returns the decimal mark for a cell such as 1.250 that its own column leaves
+// open, or 0. A column that the caller does not read as numbers may hold versions
+// or lists, so it alone never makes the cell a thousand times larger.
+func (s *Sheet) settle(cell string, together []int) rune {
+	var shown rune
+	byNumbers := false
+	for column := range s.Names {
+		isRead := slices.Contains(together, column)
+		mark := s.fractionMark(column)
+		if isRead {
+			mark = s.decimalOf(column)
+		}
+		if mark == 0 {
+			continue
+		}
+		if shown != 0 && shown != mark {
+			return 0
+		}
+		shown, byNumbers = mark, byNumbers || isRead
+	}
+	// Where the comma is the decimal mark, spreadsheets separate with semicolons.
+	commaSeparated := s.separator == ','
+	switch {
+	case shown == 0 && commaSeparated && !strings.Contains(cell, ","):
+		return '.'
+	case byNumbers, strings.ContainsRune(cell, shown), shown == '.' && commaSeparated:
+		return shown
+	}
+	return 0
 }
 
 // canonical rewrites a number, which may have grouped digits, an exponent or a

@@ -1,163 +1,153 @@
 // Package sheet finds the table in a CSV file as spreadsheets save it, and
-// reads its cells as numbers. It imports nothing of tfrepl's.
+// reads its cells as numbers. Of tfrepl's packages it imports only textfile.
 package sheet
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tfrepl/tfrepl/tfbind/internal/textfile"
 )
 
 // Options settle what a file leaves open. A zero field is worked out.
 type Options struct {
 	Separator  rune
 	Decimal    rune
+	Comment    rune
+	SkipRows   int
 	HeaderRow  int
+	NoHeader   bool
 	Names      []string // for a file without a header
 	FooterRows *int
 }
 
-// A Row is one record, with the space around each cell removed.
-type Row struct {
-	Line  int // where it starts in the file, from 1
-	Cells []string
-}
-
 // A Sheet is a rectangle of text with named columns.
 type Sheet struct {
-	Names []string
-	Rows  []Row
+	Names   []string
+	Rows    []Row
+	Decimal rune // if it is known for all columns
 
 	separator rune
-	decimal   rune
+	marks     map[int]rune // by column; shared by the parts of a file, and nil if it has one
 }
 
 // sampleRows is how much of a file decides its separator and header.
 const sampleRows = 200
 
-var (
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	separatorLine = regexp.MustCompile(`^"?sep=(.)"?\n`) // Excel's own hint
-	summaryLabel  = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|average|mean|summe|gesamt):?$`)
-)
+var summaryLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|average|mean|summe|gesamt):?$`)
 
-// Parse finds the table in the contents of a file.
-func Parse(data []byte, o Options) (*Sheet, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+// Read yields the table of a file in parts of at least size rows, until yield
+// returns false. The last part may have any number, and only it may have none.
+func Read(file *textfile.Lines, o Options, size int, yield func(*Sheet) bool) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	r, err := newRowReader(file, o)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	text := lineEnds.Replace(string(data))
-	if strings.ContainsRune(text, 0) {
-		return nil, errors.New("it is not CSV text; save it from the spreadsheet as CSV UTF-8")
-	}
-	if m := separatorLine.FindStringSubmatch(text); m != nil {
-		text = text[len(m[0])-1:] // its line end stays, so that rows keep their numbers
-		if o.Separator == 0 {
-			o.Separator = []rune(m[1])[0]
+	var (
+		rows   []Row
+		ended  bool
+		header *Row
+	)
+	// fill reads until more than spare rows follow the first n.
+	fill := func(n, spare int) error {
+		for !ended && len(rows)-spare <= n {
+			row, err := r.next()
+			ended = err == io.EOF
+			if err != nil && !ended {
+				return err
+			}
+			if !ended && (header == nil || !isComment(row, *header)) {
+				rows = append(rows, row)
+			}
 		}
+		return nil
 	}
-	if o.Separator == 0 {
-		o.Separator = findSeparator(text)
-	}
-	rows, err := readRows(text, o.Separator)
-	if err != nil {
-		return nil, err
+	if err := fill(sampleRows, o.HeaderRow); err != nil {
+		return err
 	}
 	if len(rows) == 0 {
-		return nil, errors.New("the file has no rows")
+		return errors.New("the file has no rows")
 	}
-	s := &Sheet{Names: o.Names, Rows: rows, separator: o.Separator, decimal: o.Decimal}
-	if s.Names == nil {
+	whole := Sheet{Names: o.Names, separator: r.separator, Decimal: o.Decimal}
+	switch {
+	case o.Names != nil:
+	case o.NoHeader:
+		whole.Names = numberedNames(rows)
+	default:
 		at, err := findHeader(rows, o.HeaderRow)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		s.Names, s.Rows = rows[at].Cells, slices.DeleteFunc(rows[at+1:], func(r Row) bool {
-			return isComment(r, rows[at]) || len(r.Cells) > 1 && slices.Equal(r.Cells, rows[at].Cells)
-		})
-		s.Names = s.Names[:usedWidth(s.Names)]
-	}
-	if err := s.dropFooter(o.FooterRows); err != nil {
-		return nil, err
-	}
-	return s, s.checkWidths()
-}
-
-func newReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma = separator
-	r.FieldsPerRecord = -1
-	r.TrimLeadingSpace = separator != '\t' // it would swallow the tab of an empty cell
-	return r
-}
-
-// findSeparator picks the character that cuts most rows into equally many
-// cells. The comma loses ties, because it also occurs in numbers and prose.
-func findSeparator(text string) rune {
-	best, bestRows := ',', 0
-	for _, separator := range "\t;|," {
-		r := newReader(text, separator)
-		rowsOfWidth := map[int]int{}
-		for range sampleRows {
-			cells, err := r.Read()
-			if err == io.EOF {
-				break
-			}
-			if err != nil || len(cells) < 2 {
-				continue
-			}
-			rowsOfWidth[len(cells)]++
-			if n := rowsOfWidth[len(cells)]; n > bestRows {
-				best, bestRows = separator, n
-			}
+		header = new(rows[at])
+		rows = slices.DeleteFunc(rows[at+1:], func(r Row) bool { return isComment(r, *header) })
+		for _, name := range header.Cells {
+			whole.Names = append(whole.Names, trim(name))
 		}
+		whole.Names = whole.Names[:usedWidth(whole.Names)]
 	}
-	return best
-}
-
-// readRows returns the rows that are not empty.
-func readRows(text string, separator rune) ([]Row, error) {
-	r := newReader(text, separator)
-	var rows []Row
+	// The last part must hold the footer, and rows to compare a row of totals with.
+	spare := sampleRows
+	if o.FooterRows != nil {
+		spare = max(spare, *o.FooterRows)
+	}
 	for {
-		cells, err := r.Read()
-		if err == io.EOF {
-			return rows, nil
+		if err := fill(size, spare); err != nil {
+			return err
 		}
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, fmt.Errorf("row %d, column %d: %w; a cell that holds a quote must be in quotes, with its own quote doubled",
-				bad.StartLine, len(cells)+1, bad.Err)
+		if !ended && whole.marks == nil {
+			whole.marks = map[int]rune{}
 		}
-		if err != nil {
-			return nil, fmt.Errorf("separator %q: %w", separator, err)
+		part := whole
+		if ended {
+			part.Rows = rows
+			err = part.dropFooter(o.FooterRows)
+		} else {
+			part.Rows, rows = rows[:size:size], rows[size:]
 		}
-		for i, cell := range cells {
-			cells[i] = strings.TrimSpace(strings.Trim(cell, "\ufeff\u200b\x1a"))
+		if err == nil {
+			err = part.checkWidths(ended)
 		}
-		if usedWidth(cells) > 0 {
-			line, _ := r.FieldPos(0)
-			rows = append(rows, Row{line, cells})
+		if err != nil || !yield(&part) || ended {
+			return err
 		}
 	}
 }
 
-// usedWidth is the number of cells up to the last that is not empty.
-func usedWidth(cells []string) int {
-	n := len(cells)
-	for n > 0 && cells[n-1] == "" {
-		n--
+func (o Options) check() error {
+	isUsable := func(r rune) bool { return r >= 0 && !strings.ContainsRune("\"\r\n\ufffd", r) }
+	switch {
+	case o.Decimal != 0 && o.Decimal != '.' && o.Decimal != ',':
+		return fmt.Errorf("the decimal mark is '.' or ',', not %q", o.Decimal)
+	case !isUsable(o.Separator):
+		return fmt.Errorf("%q cannot be the separator", o.Separator)
+	case !isUsable(o.Comment) || o.Comment != 0 && o.Comment == o.Separator:
+		return fmt.Errorf("%q cannot start a comment", o.Comment)
+	case o.SkipRows < 0:
+		return fmt.Errorf("cannot skip %d rows", o.SkipRows)
 	}
-	return n
+	return nil
 }
 
+// numberedNames calls the columns 0, 1 and so on, as pandas does.
+func numberedNames(rows []Row) []string {
+	names := []string{"0"}
+	for _, r := range rows {
+		for len(names) < usedWidth(r.Cells) {
+			names = append(names, strconv.Itoa(len(names)))
+		}
+	}
+	return names
+}
+
+// isComment reports a note that starts with # and is too short to be a row.
 func isComment(r, header Row) bool {
 	return strings.HasPrefix(r.Cells[0], "#") && len(r.Cells) < usedWidth(header.Cells) && usedWidth(r.Cells) == 1
 }
@@ -177,7 +167,7 @@ func findHeader(rows []Row, line int) (int, error) {
 	filled := map[int]int{}
 	for _, r := range sample {
 		for i, cell := range r.Cells {
-			if cell != "" {
+			if trim(cell) != "" {
 				filled[i]++
 			}
 		}
@@ -185,13 +175,13 @@ func findHeader(rows []Row, line int) (int, error) {
 	at := slices.IndexFunc(sample, func(r Row) bool {
 		for i, n := range filled {
 			// The first column may lack a name, as pandas's and R's row labels do.
-			if i > 0 && 2*n >= len(sample) && (i >= len(r.Cells) || r.Cells[i] == "") {
+			if i > 0 && 2*n >= len(sample) && (i >= len(r.Cells) || trim(r.Cells[i]) == "") {
 				return false
 			}
 		}
-		return true
+		return usedWidth(r.Cells) > 0
 	})
-	const fix = "give its row with tfio.HeaderRow, or name the columns of a file without one with tfio.ColumnNames"
+	const fix = "give its row with tfio.HeaderRow, or for a file without one say tfio.NoHeader or tfio.ColumnNames; tfio.SkipRows leaves out lines at the top"
 	if at < 0 {
 		return 0, errors.New("found no header that names every column; " + fix)
 	}
@@ -237,7 +227,7 @@ func (s *Sheet) dropFooter(rows *int) error {
 	last, others := s.Rows[len(s.Rows)-1], s.Rows[:len(s.Rows)-1]
 	for i, cell := range last.Cells {
 		isClass := func(r Row) bool { return i < len(r.Cells) && r.Cells[i] == cell }
-		if summaryLabel.MatchString(cell) && !slices.ContainsFunc(others, isClass) {
+		if summaryLabel.MatchString(trim(cell)) && !slices.ContainsFunc(others, isClass) {
 			return fmt.Errorf("row %d, column %d: %q looks like a row of totals; leave it out with tfio.SkipFooter(1), or keep it with tfio.SkipFooter(0)",
 				last.Line, i+1, cell)
 		}
@@ -246,7 +236,7 @@ func (s *Sheet) dropFooter(rows *int) error {
 }
 
 // checkWidths refuses rows whose cells may have slipped into other columns.
-func (s *Sheet) checkWidths() error {
+func (s *Sheet) checkWidths(isLastPart bool) error {
 	for i, r := range s.Rows {
 		switch used := usedWidth(r.Cells); {
 		case used > len(s.Names):
@@ -254,7 +244,7 @@ func (s *Sheet) checkWidths() error {
 				r.Line, used, r.Cells[used-1], len(s.Names), s.separator)
 		case len(r.Cells) < len(s.Names):
 			hint := ""
-			if i == len(s.Rows)-1 {
+			if isLastPart && i == len(s.Rows)-1 {
 				hint = "; if it is a note and the file is not cut short, leave it out with tfio.SkipFooter"
 			}
 			return fmt.Errorf("row %d ends before column %q: it has %d of the header's %d cells%s",
@@ -266,5 +256,13 @@ func (s *Sheet) checkWidths() error {
 
 // CellError returns an error that says where the cell is and what it holds.
 func (s *Sheet) CellError(r Row, column int, problem string) error {
+	if s.IsHeader(r) {
+		problem += "; the row repeats the header, so delete it if files were joined"
+	}
 	return fmt.Errorf("row %d, column %d (%q): %.60q %s", r.Line, column+1, s.Names[column], r.Cells[column], problem)
+}
+
+// IsHeader reports whether a row of data holds just the columns' names.
+func (s *Sheet) IsHeader(r Row) bool {
+	return len(s.Names) > 1 && slices.Equal(r.Cells[:len(s.Names)], s.Names)
 }

@@ -1,13 +1,16 @@
 // Package sstable reads and writes the sorted table that is the index of a
-// TensorFlow checkpoint: LevelDB's table format, without compression. It
-// imports nothing of tfrepl's.
+// TensorFlow checkpoint: LevelDB's table format. Of tfrepl's packages it imports
+// only tfrecord.
 package sstable
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
-	"hash/crc32"
-	"math/bits"
+
+	"github.com/golang/snappy"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/tfrecord"
 )
 
 // A Pair is one record of a table.
@@ -21,23 +24,15 @@ const (
 	footerSize  = 48
 	trailerSize = 5 // after each block: its compression and its checksum
 	maxKeySize  = 1 << 16
+
+	uncompressed, snappyCompressed = 0, 1
+	maxSnappyRatio                 = 22 // a copy of 64 bytes takes 3
 )
 
 var (
 	le         = binary.LittleEndian
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 	errCorrupt = errors.New("the index is corrupt")
 )
-
-// Checksum is the masked CRC-32C of the parts joined, as tables and
-// checkpoints store it.
-func Checksum(parts ...[]byte) uint32 {
-	var crc uint32
-	for _, part := range parts {
-		crc = crc32.Update(crc, castagnoli, part)
-	}
-	return bits.RotateLeft32(crc, -15) + 0xa282ead8
-}
 
 // Encode returns the table of pairs, which must be sorted by key and not empty.
 func Encode(pairs []Pair) []byte {
@@ -65,13 +60,16 @@ func appendBlock(file []byte, pairs []Pair) (extended, handle []byte) {
 	}
 	file = le.AppendUint32(append(file, restarts...), uint32(len(restarts)/4))
 	handle = binary.AppendUvarint(binary.AppendUvarint(nil, uint64(start)), uint64(len(file)-start))
-	file = append(file, 0)
-	return le.AppendUint32(file, Checksum(file[start:])), handle
+	file = append(file, uncompressed)
+	return le.AppendUint32(file, tfrecord.Checksum(file[start:])), handle
 }
 
-// Decode returns the pairs of a table, in order. The values point into file.
+// EndsTable reports whether the last bytes of a file are those of a table.
+func EndsTable(tail []byte) bool { return bytes.HasSuffix(tail, le.AppendUint64(nil, magic)) }
+
+// Decode returns the pairs of a table, in order. The values may point into file.
 func Decode(file []byte) ([]Pair, error) {
-	if len(file) < footerSize || le.Uint64(file[len(file)-8:]) != magic {
+	if len(file) < footerSize || !EndsTable(file) {
 		return nil, errors.New("the index is cut short, or is not a checkpoint's")
 	}
 	var skipped [2]uint64 // the handle of the block of filters, which TensorFlow leaves empty
@@ -97,15 +95,17 @@ func appendPairs(pairs []Pair, file, handle []byte) ([]Pair, error) {
 	var place [2]uint64
 	_, ok := uvarints(handle, place[:])
 	offset, size, end := place[0], place[1], uint64(len(file)-trailerSize)
-	if !ok || offset > end || size > end-offset || size < 4 {
+	if !ok || offset > end || size > end-offset {
 		return nil, errCorrupt
 	}
 	block, trailer := file[offset:offset+size], file[offset+size:]
-	if Checksum(block, trailer[:1]) != le.Uint32(trailer[1:]) {
+	if tfrecord.Checksum(block, trailer[:1]) != le.Uint32(trailer[1:]) {
 		return nil, errors.New("the index is corrupt: its checksum is wrong")
 	}
-	if trailer[0] != 0 {
-		return nil, errors.New("the index is compressed; load the checkpoint in a current TensorFlow and save it again")
+	block, err := decompress(block, trailer[0])
+	size = uint64(len(block))
+	if err != nil || size < 4 {
+		return nil, errCorrupt
 	}
 	tail := 4 + 4*uint64(le.Uint32(block[size-4:]))
 	if tail > size {
@@ -127,6 +127,17 @@ func appendPairs(pairs []Pair, file, handle []byte) ([]Pair, error) {
 		block = block[fresh+value:]
 	}
 	return pairs, nil
+}
+
+func decompress(block []byte, method byte) ([]byte, error) {
+	if method == uncompressed {
+		return block, nil
+	}
+	size, err := snappy.DecodedLen(block)
+	if method != snappyCompressed || err != nil || size > maxSnappyRatio*len(block) {
+		return nil, errCorrupt
+	}
+	return snappy.Decode(nil, block)
 }
 
 // uvarints fills into from the start of b, and returns what follows.
