@@ -16,6 +16,7 @@ var layers = [][]string{
 	{"tfbind"},
 	{"tfbind/tf"},
 	{"tfbind/op", "tfbind/tfio", "display"},
+	{"tfbind/tfdata"},
 	{"tfbind/nn"},
 	{"interp/engine"},
 	{"interp"},

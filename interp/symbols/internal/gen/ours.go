@@ -18,7 +18,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/doctext"
 )
 
-var ourFolders = []string{"display", "tfbind/nn", "tfbind/op", "tfbind/tf", "tfbind/tfio"}
+var ourFolders = []string{"display", "tfbind/nn", "tfbind/op", "tfbind/tf", "tfbind/tfdata", "tfbind/tfio"}
 
 func generateOurs() error {
 	var paths []string

@@ -10,6 +10,7 @@ var Paths = []string{
 	"github.com/tfrepl/tfrepl/tfbind/nn",
 	"github.com/tfrepl/tfrepl/tfbind/op",
 	"github.com/tfrepl/tfrepl/tfbind/tf",
+	"github.com/tfrepl/tfrepl/tfbind/tfdata",
 	"github.com/tfrepl/tfrepl/tfbind/tfio",
 }
 
@@ -24,6 +25,8 @@ func Symbols(path string) map[string]any {
 		return op_symbols()
 	case "github.com/tfrepl/tfrepl/tfbind/tf":
 		return tf_symbols()
+	case "github.com/tfrepl/tfrepl/tfbind/tfdata":
+		return tfdata_symbols()
 	case "github.com/tfrepl/tfrepl/tfbind/tfio":
 		return tfio_symbols()
 	}

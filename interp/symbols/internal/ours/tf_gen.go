@@ -42,6 +42,7 @@ func tf_symbols() map[string]any {
 		"LoadGraph":             tf.LoadGraph,
 		"LoadModel":             tf.LoadModel,
 		"LoadOps":               tf.LoadOps,
+		"Meshgrid":              tf.Meshgrid,
 		"Model":                 (*tf.Model)(nil),
 		"NewGraph":              tf.NewGraph,
 		"NewSession":            tf.NewSession,
