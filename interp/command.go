@@ -97,7 +97,7 @@ func checkCommands(cell *source.Cell) error {
 	return nil
 }
 
-// commandRunner returns the check.Host.Command for a cell's commands.
+// commandRunner returns the install.Host.Command for a cell's commands.
 func (e *execution) commandRunner(lines []source.Command) func(int, ...func(int)) {
 	stops := map[int]func(){}
 	return func(index int, body ...func(int)) {

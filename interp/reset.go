@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
@@ -22,7 +21,7 @@ func reset(e *execution, args string) error {
 		e.scope.Forget(name)
 	}
 	if len(names) == 0 {
-		e.scope = check.NewScope()
+		*e.session = *newSession()
 		notice.Forget()
 	}
 	runtime.GC() // which frees the tensors

@@ -14,6 +14,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
+	"github.com/tfrepl/tfrepl/interp/internal/install"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/interp/selfcheck"
@@ -22,11 +23,15 @@ import (
 
 // A session is the engine's evaluator: the names that cells have declared.
 type session struct {
-	scope   *check.Scope
-	sources assist.Sources
+	scope     *check.Scope
+	installer *install.Installer
+	sources   assist.Sources
 }
 
-func newSession() *session { return &session{scope: check.NewScope(), sources: assist.Sources{}} }
+func newSession() *session {
+	installer := install.New()
+	return &session{scope: installer.Scope, installer: installer, sources: assist.Sources{}}
+}
 
 // An execution is one cell being run.
 type execution struct {
@@ -79,18 +84,18 @@ func (e *execution) part(text string) *engine.Error {
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
-	e.sources.Add(cell.Cell)
-	host := check.Host{Command: e.commandRunner(cell.Commands), Warn: func(message string) { fmt.Fprintln(os.Stderr, "tfrepl:", message) }}
+	host := install.Host{Command: e.commandRunner(cell.Commands), Warn: func(message string) { fmt.Fprintln(os.Stderr, "tfrepl:", message) }}
 	if !e.Silent {
 		host.Show = func(values []any) {
 			shown := display.Render(values...)
 			e.out.Result(engine.Content{Data: shown.Data, Metadata: shown.Metadata})
 		}
 	}
-	body, err := cell.Install(host)
+	body, err := e.installer.Install(cell, host)
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
+	e.sources.Add(cell.Cell)
 	run := &machine.Run{
 		Program:  e.File != "",
 		Waiting:  func() { e.out.Waiting("TensorFlow") },

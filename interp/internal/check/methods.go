@@ -10,18 +10,20 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
 )
 
-// A methodEdit is a method that the cell gives to an earlier cell's type.
-type methodEdit struct {
-	on       *types.Named
-	before   []*types.Func
-	replaced *types.Func // nil if the name is new
-	isSame   bool        // as replaced, in signature and receiver
+// A MethodEdit is a method that the cell gives to an earlier cell's type.
+type MethodEdit struct {
+	On       *types.Named
+	Method   *types.Func
+	Replaced *types.Func // nil if the name is new
+	IsSame   bool        // as Replaced, in signature and receiver
+
+	before []*types.Func
 }
 
 // attachMethods adds the cell's methods to the earlier cells' types that they are
 // declared on, which the checker does not do. Their bodies are still unchecked.
 func (c *Cell) attachMethods() {
-	for _, decl := range c.funcs {
+	for _, decl := range c.Funcs {
 		method, _ := c.Info.Defs[decl.Name].(*types.Func)
 		if decl.Recv == nil || method == nil || method.Signature() == nil || method.Signature().Recv() == nil {
 			continue
@@ -51,24 +53,22 @@ func (c *Cell) attach(method *types.Func, on *types.Named) {
 			}
 		}
 	}
-	edit := methodEdit{on: on, before: slices.Collect(on.Methods())}
+	edit := MethodEdit{On: on, Method: method, before: slices.Collect(on.Methods())}
 	after := append(slices.Clone(edit.before), method)
 	if i := slices.IndexFunc(edit.before, func(m *types.Func) bool { return m.Name() == method.Name() }); i >= 0 {
-		if edit.replaced = edit.before[i]; c.declares(edit.replaced) {
-			c.fault(method.Pos(), fmt.Sprintf("method %s.%s already declared at %s", on.Obj().Name(), method.Name(), c.place(edit.replaced.Pos())))
+		edit.Replaced = edit.before[i]
+		if c.declares(edit.Replaced) {
+			c.fault(method.Pos(), fmt.Sprintf("method %s.%s already declared at %s", on.Obj().Name(), method.Name(), c.place(edit.Replaced.Pos())))
 			return
 		}
-		after = slices.Delete(after, i, i+1)
-		if edit.isSame = sameMethod(on, edit.replaced, method); edit.isSame {
-			c.symbols[method] = c.scope.linker.Methods[edit.replaced]
-		}
+		after, edit.IsSame = slices.Delete(after, i, i+1), sameMethod(on, edit.Replaced, method)
 	}
-	c.methodEdits = append(c.methodEdits, edit)
+	c.MethodEdits = append(c.MethodEdits, edit)
 	c.setMethods(on, after)
 }
 
 func (c *Cell) declares(method *types.Func) bool {
-	return slices.ContainsFunc(c.funcs, func(decl *ast.FuncDecl) bool { return c.Info.Defs[decl.Name] == types.Object(method) })
+	return slices.ContainsFunc(c.Funcs, func(decl *ast.FuncDecl) bool { return c.Info.Defs[decl.Name] == types.Object(method) })
 }
 
 func sameMethod(on *types.Named, old, again *types.Func) bool {
@@ -120,38 +120,12 @@ func (c *Cell) instancesOf(generic *types.Named) (instances []*types.Named) {
 		}
 		return next
 	}}
-	infos := []*types.Info{c.Info}
-	for symbol, info := range c.scope.generics {
-		infos = append(infos, info)
-		for _, t := range symbol.InstanceTypes() {
-			walker.Walk(t)
-		}
-	}
-	for _, info := range infos {
-		for _, typed := range info.Types {
-			walker.Walk(typed.Type)
-		}
+	for _, typed := range c.Info.Types {
+		walker.Walk(typed.Type)
 	}
 	for _, b := range c.scope.names {
 		walker.Walk(b.Object.Type())
 	}
-	for t := range c.scope.linker.Types() {
-		walker.Walk(t)
-	}
+	c.scope.elsewhere(walker.Walk)
 	return instances
-}
-
-// keepMethods records the symbols of the methods that the cell has declared.
-func (c *Cell) keepMethods() {
-	for _, edit := range c.methodEdits {
-		if old := c.scope.linker.Methods[edit.replaced]; old != nil {
-			delete(c.scope.bodies, old)
-			delete(c.scope.linker.Methods, edit.replaced)
-		}
-	}
-	for _, decl := range c.funcs {
-		if method := c.Info.Defs[decl.Name].(*types.Func); decl.Recv != nil && method.Name() != "_" {
-			c.scope.linker.Methods[method] = c.symbols[method]
-		}
-	}
 }

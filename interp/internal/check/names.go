@@ -48,18 +48,18 @@ func (c *Cell) resolve(n ast.Node) bool {
 	switch n := n.(type) {
 	case *ast.Ident:
 		if b := c.imports[n.Name]; b != nil {
-			c.used[n.Name] = b
+			c.Used[n.Name] = b
 		} else if b := c.scope.names[n.Name]; b != nil {
-			c.used[n.Name] = b
+			c.Used[n.Name] = b
 		}
 	case *ast.SelectorExpr:
 		id, ok := n.X.(*ast.Ident)
-		if !ok || c.used[id.Name] != nil || c.imports[id.Name] != nil || c.scope.names[id.Name] != nil {
+		if !ok || c.Used[id.Name] != nil || c.imports[id.Name] != nil || c.scope.names[id.Name] != nil {
 			break
 		}
 		if path, ok := symbols.ByName(id.Name); ok {
 			if pkg, err := lower.Import(path); err == nil {
-				c.used[id.Name] = c.importBinding(id.Name, pkg)
+				c.Used[id.Name] = c.importBinding(id.Name, pkg)
 			}
 		}
 	}
@@ -72,13 +72,14 @@ func (c *Cell) emptyPackage() *types.Package {
 	outer := types.NewScope(types.Universe, token.NoPos, token.NoPos, "session")
 	// The scope keeps its address, since the checker expects every type to lie within it.
 	*pkg.Scope() = *types.NewScope(outer, token.NoPos, token.NoPos, "cell")
-	for _, b := range c.used {
+	for _, b := range c.Used {
 		outer.Insert(b.Object)
 	}
 	integer, anything := types.Typ[types.Int], types.NewInterfaceType(nil, nil).Complete()
 	outer.Insert(types.NewTypeName(token.NoPos, nil, intName, integer))
 	outer.Insert(types.NewFunc(token.NoPos, pkg, showName, signature(true, types.NewSlice(anything))))
-	outer.Insert(types.NewFunc(token.NoPos, pkg, commandName, signature(true, integer, types.NewSlice(signature(false, integer)))))
+	c.CommandFunc = types.NewFunc(token.NoPos, pkg, commandName, signature(true, integer, types.NewSlice(signature(false, integer))))
+	outer.Insert(c.CommandFunc)
 	return pkg
 }
 

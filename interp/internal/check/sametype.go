@@ -4,9 +4,11 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"maps"
-	"runtime"
 	"slices"
+
+	"github.com/tfrepl/tfrepl/interp/lower"
 )
 
 // keepIdenticalTypes drops the type declarations that repeat an earlier one, so
@@ -14,37 +16,48 @@ import (
 // is new if its structure differs, or a method that came with it is now gone.
 func (c *Cell) keepIdenticalTypes() {
 	candidates := map[string]*types.Named{}
-	for _, decl := range c.typesAndConsts {
-		for _, spec := range decl.(*ast.GenDecl).Specs {
-			spec, ok := spec.(*ast.TypeSpec)
-			if !ok || spec.Assign.IsValid() || c.used[spec.Name.Name] == nil {
-				continue
-			}
-			old, methods := c.used[spec.Name.Name], c.methodsOf(spec.Name.Name)
-			named, ok := old.Object.Type().(*types.Named)
-			if ok && named.Obj() == old.Object && old.Object.Pkg() == c.scope.home &&
-				!slices.ContainsFunc(old.methods, func(name string) bool { return !slices.Contains(methods, name) }) {
-				candidates[spec.Name.Name] = named
-			}
+	for spec := range typeSpecs(c.typesAndConsts) {
+		old, methods := c.Used[spec.Name.Name], c.methodsOf(spec.Name.Name)
+		if old == nil || spec.Assign.IsValid() {
+			continue
+		}
+		named, ok := old.Object.Type().(*types.Named)
+		losesMethod := slices.ContainsFunc(old.methods, func(name string) bool { return !slices.Contains(methods, name) })
+		if ok && named.Obj() == old.Object && old.Object.Pkg() == c.scope.home && !losesMethod {
+			candidates[spec.Name.Name] = named
 		}
 	}
 	// Each candidate is checked under another name, so that its own means the old type.
+	// One that turns out to be new may make those that mention it new too.
 	for before := -1; len(candidates) > 0 && len(candidates) != before; {
 		before = len(candidates)
 		pkg := c.emptyPackage()
 		renamed := editTypes(c.typesAndConsts, candidates, func(spec ast.TypeSpec) []ast.Spec {
-			spec.Name = ast.NewIdent(spec.Name.Name + "ǀ")
+			spec.Name = ast.NewIdent(spec.Name.Name + lower.Generated)
 			return []ast.Spec{&spec}
 		})
 		faulty := false
-		config := &types.Config{Sizes: types.SizesFor("gc", runtime.GOARCH), Error: func(error) { faulty = true }}
+		config := newConfig(func(error) { faulty = true })
 		_ = types.NewChecker(config, c.Fset, pkg, nil).Files([]*ast.File{c.file(renamed)})
 		maps.DeleteFunc(candidates, func(name string, old *types.Named) bool {
-			again, ok := pkg.Scope().Lookup(name + "ǀ").Type().(*types.Named)
+			again, ok := pkg.Scope().Lookup(name + lower.Generated).Type().(*types.Named)
 			return faulty || !ok || !sameDefinition(old, again)
 		})
 	}
 	c.typesAndConsts = editTypes(c.typesAndConsts, candidates, func(ast.TypeSpec) []ast.Spec { return nil })
+}
+
+func typeSpecs(decls []ast.Decl) iter.Seq[*ast.TypeSpec] {
+	return func(yield func(*ast.TypeSpec) bool) {
+		for _, decl := range decls {
+			general, ok := decl.(*ast.GenDecl)
+			for i := 0; ok && general.Tok == token.TYPE && i < len(general.Specs); i++ {
+				if !yield(general.Specs[i].(*ast.TypeSpec)) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // editTypes returns decls with the declarations of the given types replaced.
@@ -92,17 +105,9 @@ func sameDefinition(old, again *types.Named) bool {
 
 // methodsOf lists the methods that the cell declares on the type with that name.
 func (c *Cell) methodsOf(typeName string) (names []string) {
-	for _, decl := range c.funcs {
-		if decl.Recv == nil || len(decl.Recv.List) == 0 {
-			continue
-		}
-		for n := range ast.Preorder(decl.Recv.List[0].Type) {
-			if id, ok := n.(*ast.Ident); ok {
-				if id.Name == typeName {
-					names = append(names, decl.Name.Name)
-				}
-				break
-			}
+	for _, decl := range c.Funcs {
+		if receiverPrefix(decl) == typeName+"." {
+			names = append(names, decl.Name.Name)
 		}
 	}
 	return names

@@ -1,11 +1,12 @@
-// Package check gives cells their meaning: it type-checks each against the names
-// that earlier ones left, decides what a name declared again stands for, and
-// hands package lower ordinary functions.
+// Package check type-checks each cell against the names that earlier ones left, and
+// decides what a name declared again stands for. It compiles and runs nothing.
 //
 // All cells are of one package, so that unexported names match, and it is emptied
 // for each. The session's names form a scope between it and the universe. A cell's
-// statements are checked as the body of a function, and the variables that they
-// declare are then hoisted.
+// statements are checked as the body of a function.
+//
+// A check changes nothing but the methods of earlier cells' types, which
+// [Cell.Discard] puts back. Names change only through [Scope.Bind] and [Scope.Forget].
 package check
 
 import (
@@ -16,7 +17,6 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/lower"
-	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
 
 // A Scope is the names of a session.
@@ -25,39 +25,34 @@ type Scope struct {
 	*shared
 }
 
-// shared is what a Scope has in common with views of its past.
+// shared is what a Scope has in common with its views.
 type shared struct {
-	linker *lower.Linker
-	home   *types.Package
-	// bodies says where each function's latest body is.
-	bodies map[*lower.Symbol]token.Pos
-	// generics has the cells whose types the checker's later work may meet again.
-	generics map[*lower.Symbol]*types.Info
+	home *types.Package
 	// docs has the comments of declarations, by name or by "Type.Member".
 	docs map[string]string
+	// elsewhere visits the types that no name leads to, and that will be looked at again.
+	elsewhere func(visit func(types.Type))
 }
 
 // A Binding is what a name stands for. Declaring the name again with the same
-// kind and type keeps the Binding.
+// kind and type keeps the Binding, and so earlier code follows.
 type Binding struct {
-	Object types.Object // a *types.PkgName for an import
+	Object   types.Object  // a *types.PkgName for an import
+	Symbol   *lower.Symbol // of a cell's variable or function; otherwise nil
+	IsResult bool          // it holds a value that a cell showed, and is not the user's own
 
-	symbol     *lower.Symbol
-	isResult   bool                  // it is the last result, not the user's own
-	methods    []string              // of a type: those that its own cell declared
-	dependents map[string]*dependent // of a constant: the cells whose functions use it, by text
+	methods []string // of a type: those that its own cell declared
 }
 
-// NewScope returns a scope without names.
-func NewScope() *Scope {
-	return &Scope{map[string]*Binding{}, &shared{
-		linker:   lower.NewLinker(),
-		home:     types.NewPackage("main", "main"),
-		bodies:   map[*lower.Symbol]token.Pos{},
-		docs:     map[string]string{},
-		generics: map[*lower.Symbol]*types.Info{},
-	}}
+// NewScope returns a scope without names. When a generic type's methods change, each
+// of its instances must be told, so elsewhere visits the types that the caller keeps.
+func NewScope(elsewhere func(visit func(types.Type))) *Scope {
+	return &Scope{map[string]*Binding{}, &shared{types.NewPackage("main", "main"), map[string]string{}, elsewhere}}
 }
+
+// View returns a scope of the same session with other names, such as those that an
+// earlier cell saw.
+func (s *Scope) View(names map[string]*Binding) *Scope { return &Scope{names, s.shared} }
 
 // Names returns the names that cells have declared or imported, sorted.
 func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.names)) }
@@ -71,37 +66,41 @@ func (s *Scope) Forget(name string) { delete(s.names, name) }
 // Value returns a variable, addressable, or the zero Value if the binding is none
 // or nothing has used it. A type declared in a cell has its storage form there.
 func (b *Binding) Value() reflect.Value {
-	if b.symbol == nil {
+	if b.Symbol == nil {
 		return reflect.Value{}
 	}
-	return b.symbol.Variable()
+	return b.Symbol.Variable()
 }
 
-func (s *Scope) bind(name string, b *Binding) {
-	if old := s.names[name]; old != nil && !old.isResult && !isImport(b.Object) {
-		traces.Drop()
+// Bind makes a declaration's name stand for its binding.
+func (s *Scope) Bind(d Declaration) {
+	// A binding that is kept takes the constant's new value, or the function's new
+	// names for its parameters.
+	switch d.Object.(type) {
+	case *types.Const, *types.Func:
+		if d.Object != d.Binding.Object {
+			d.Binding.Object = s.adopt(d.Object)
+		}
 	}
-	s.names[name] = b
+	s.names[d.Object.Name()] = d.Binding
 }
 
-func isImport(object types.Object) bool {
-	_, ok := object.(*types.PkgName)
-	return ok
-}
-
-// rebind returns the binding for a declaration of object, where old, which may
-// be nil, is the name's binding so far.
-func (s *Scope) rebind(old *Binding, object types.Object) *Binding {
-	if old != nil && !old.isResult && old.Object.Pkg() == s.home &&
-		reflect.TypeOf(old.Object) == reflect.TypeOf(object) && types.Identical(old.Object.Type(), object.Type()) {
-		return old
+// declare pairs object with its binding. old, which may be nil, is the name's
+// binding so far.
+func (s *Scope) declare(object types.Object, old *Binding) Declaration {
+	if old != nil && !old.IsResult && old.Object.Pkg() == s.home && isAlike(old.Object, object) {
+		return Declaration{object, old}
 	}
 	b := &Binding{Object: s.adopt(object)}
 	switch object.(type) {
 	case *types.Var, *types.Func:
-		b.symbol = new(lower.Symbol)
+		b.Symbol = new(lower.Symbol)
 	}
-	return b
+	return Declaration{object, b}
+}
+
+func isAlike(old, again types.Object) bool {
+	return reflect.TypeOf(old) == reflect.TypeOf(again) && types.Identical(old.Type(), again.Type())
 }
 
 // adopt returns the object that later cells see for one that a cell declared: where
@@ -120,14 +119,4 @@ func (s *Scope) adopt(object types.Object) types.Object {
 	// An object keeps the first scope that it enters alive.
 	types.NewScope(nil, token.NoPos, token.NoPos, "").Insert(object)
 	return object
-}
-
-func (s *Scope) variables() []reflect.Value {
-	var all []reflect.Value
-	for _, b := range s.names {
-		if v := b.Value(); v.IsValid() {
-			all = append(all, v)
-		}
-	}
-	return all
 }

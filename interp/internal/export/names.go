@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
+	"github.com/tfrepl/tfrepl/interp/lower"
 )
 
 // names hands out the program's top-level names.
@@ -96,7 +97,7 @@ func (p *Program) importDeclaration() string {
 
 // spell writes a type in the program's names.
 func (p *Program) spell(t types.Type) string {
-	const own = "ǀ"
+	const own = lower.Generated
 	text := types.TypeString(t, func(pkg *types.Package) string {
 		if pkg.Path() == "main" {
 			return own

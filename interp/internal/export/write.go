@@ -111,7 +111,7 @@ func (c *cell) editResult() {
 	}
 	all, shown, endsInError := c.Results()
 	value, isKept := c.source(c.Trailing.Pos(), c.Trailing.End()), c.result != nil && c.result.isShared
-	isPlainError := endsInError && types.IsInterface(all[len(all)-1])
+	isPlainError := endsInError && types.IsInterface(all[len(all)-1].Object.Type())
 	show := func(args string) string { return c.use(displayPath) + ".Show(" + args + ")" }
 	switch {
 	case shown == 0 && len(all) > 1: // fmt.Println
