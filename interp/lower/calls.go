@@ -29,7 +29,7 @@ func (t *translator) emitCall(result ssa.Value, call *ir.Call) {
 			call.Args[i] = t.coerce(t.atom(arg), signature.In(i))
 		}
 	}
-	if result != nil && len(*result.Referrers()) > 0 {
+	if result != nil && (len(*result.Referrers()) > 0 || t.named[result]) {
 		for typ := range signature.Outs() {
 			r := t.register(typ)
 			call.Targets, t.tuples[result] = append(call.Targets, r), append(t.tuples[result], r)

@@ -48,6 +48,7 @@ type compilation struct {
 	units   []*Unit                  // the root, and those that it takes generic code from
 	symbols map[types.Object]*Symbol // of all those units
 	program *ssa.Program
+	markers []marker
 
 	described map[types.Type]*celltype.Type
 	started   map[*celltype.Type]bool // named types whose description has begun
@@ -103,7 +104,9 @@ func (c *compilation) run() (err error) {
 	if c.root.ChangesMethods {
 		c.epoch++
 	}
-	c.program = build(c.gather(units))
+	portions := c.gather(units)
+	defer c.insertMarkers(portions)()
+	c.program = build(portions)
 
 	for _, unit := range units {
 		for _, decl := range unit.Funcs {

@@ -7,12 +7,14 @@
 // A [Unit] goes through these, a file each:
 //
 //	gather     finds the earlier generic code that the unit instantiates
+//	markers    shows go/ssa where statements start and variables are assigned
 //	build      go/ssa: generics instantiated, constants folded, every conversion
 //	           explicit, every loop, switch and range a jump
 //
-// Then each function goes through five that leave go/ssa's instructions as they
+// Then each function goes through six that leave go/ssa's instructions as they
 // are, and note which of them run, in what order and in what form:
 //
+//	annotate   turns the markers into notes for the debugger
 //	order      reads variables after the statement's calls, as the Go compiler does
 //	skip       leaves an array unread where only its length is ranged over
 //	tables     turns the constant part of a literal into one copy

@@ -21,11 +21,13 @@ type function struct {
 	// without those that a pass has absorbed.
 	instructions map[*ssa.BasicBlock][]ssa.Instruction
 
-	known    map[ssa.Value]reflect.Value // by tables: a value, or what an allocation starts as
-	spreadOf map[ssa.Value][]ssa.Value   // by spread: the elements of a variadic slice
-	absorbed map[ssa.Instruction]bool    // by tables and spread
-	fused    map[ssa.Value]bool          // by fuse: written out where it is used
-	lowered  *ir.Function                // by translate
+	annotations *ir.Annotations             // by annotate; nil if the function is not the user's
+	named       map[ssa.Value]bool          // by annotate: assigned to a variable of the source
+	known       map[ssa.Value]reflect.Value // by tables: a value, or what an allocation starts as
+	spreadOf    map[ssa.Value][]ssa.Value   // by spread: the elements of a variadic slice
+	absorbed    map[ssa.Instruction]bool    // by tables and spread
+	fused       map[ssa.Value]bool          // by fuse: written out where it is used
+	lowered     *ir.Function                // by translate
 }
 
 func newFunction(c *compilation, source *ssa.Function) *function {
@@ -33,6 +35,7 @@ func newFunction(c *compilation, source *ssa.Function) *function {
 		compilation:  c,
 		source:       source,
 		instructions: map[*ssa.BasicBlock][]ssa.Instruction{},
+		named:        map[ssa.Value]bool{},
 		known:        map[ssa.Value]reflect.Value{},
 		spreadOf:     map[ssa.Value][]ssa.Value{},
 		absorbed:     map[ssa.Instruction]bool{},

@@ -16,6 +16,7 @@ var passes = []struct {
 	name string
 	run  func(*function)
 }{
+	{"annotate", (*function).annotate},
 	{"order", (*function).order},
 	{"skip", (*function).skip},
 	{"tables", (*function).tables},
@@ -33,6 +34,7 @@ func (c *compilation) lower(source *ssa.Function) *machine.Code {
 		pass.run(f)
 		c.observe(pass.name, f)
 	}
+	f.lowered.SetAnnotationsAside()
 	return f.lowered.Code
 }
 

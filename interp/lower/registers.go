@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -21,6 +22,7 @@ type group struct {
 	// conflicts has the groups, of the same type, that hold another value at the same time.
 	conflicts map[*group]bool
 	exclusive bool   // it has too many conflicts to list, so it shares with none
+	named     bool   // it holds a variable of the source, which a failure should find there
 	mergedTo  *group // set once it has become part of another
 }
 
@@ -49,7 +51,26 @@ func shareRegisters(f *ir.Function) {
 			merge(a.groupOf(to), a.groupOf(from))
 		}
 	}
+	a.keepLocals()
 	a.assignVariables()
+}
+
+// keepLocals gives each local of the source a variable that no other value takes
+// over, and one variable where it can. That adds no statement, and it leaves the
+// locals of a call that has failed for the debugger to see.
+func (a *allocator) keepLocals() {
+	first := map[*ir.Local]*ir.Register{}
+	for s := range a.Statements() {
+		bind, ok := s.(*ir.Bind)
+		if !ok {
+			continue
+		}
+		if r, ok := bind.Value.(*ir.Register); ok {
+			first[bind.Local] = cmp.Or(first[bind.Local], r)
+			merge(a.groupOf(first[bind.Local]), a.groupOf(r))
+			a.groupOf(r).named = true
+		}
+	}
 }
 
 func (a *allocator) groupOf(r *ir.Register) *group {
@@ -135,7 +156,7 @@ func merge(a, b *group) {
 	if b.variable != noVariable {
 		a, b = b, a
 	}
-	b.mergedTo = a
+	b.mergedTo, a.named = a, a.named || b.named
 	for other := range b.conflicts {
 		a.conflictWith(other.final())
 	}
@@ -150,7 +171,7 @@ func (a *allocator) newVariable(g *group) {
 func (a *allocator) assignVariables() {
 	shareable := map[reflect.Type][]int{}
 	offer := func(g *group) {
-		if !g.exclusive {
+		if !g.exclusive && !g.named {
 			shareable[g.typ] = append(shareable[g.typ], g.variable)
 		}
 	}
@@ -178,7 +199,7 @@ func (g *group) share(variables []int) bool {
 		taken[other.final().variable] = true
 	}
 	i := slices.IndexFunc(variables, func(v int) bool { return !taken[v] })
-	if i < 0 || g.exclusive {
+	if i < 0 || g.exclusive || g.named {
 		return false
 	}
 	g.variable = variables[i]

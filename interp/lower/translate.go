@@ -27,8 +27,9 @@ type translator struct {
 	places    map[ssa.Value]ir.Expr   // what fused addresses point to
 	tuples    map[ssa.Value][]ir.Expr // the parts of multiple results
 	incoming  map[*ssa.Phi]*ir.Register
-	constants map[any]*ir.Constant // by literalKey, or by operation
-	registers int                  // how many have been made
+	constants map[any]*ir.Constant  // by literalKey, or by operation
+	holders   map[ir.Expr]*ir.Local // by the register that is the local's whole memory
+	registers int                   // how many have been made
 }
 
 // The translate pass writes a statement or two for each instruction. What yaegi
@@ -36,7 +37,7 @@ type translator struct {
 //
 //	n, ok := v.(T)    t1, t2 = Assert(t0)
 func (f *function) translate() {
-	f.lowered = &ir.Function{Code: &machine.Code{Name: displayName(f.source), Wrapper: isWrapper(f.source)}}
+	f.lowered = &ir.Function{Code: &machine.Code{Name: displayName(f.source), Wrapper: isWrapper(f.source)}, Annotations: f.annotations}
 	f.lowered.Code.Body = f.lowered
 	t := &translator{
 		function:    f,
@@ -46,6 +47,7 @@ func (f *function) translate() {
 		places:      map[ssa.Value]ir.Expr{},
 		tuples:      map[ssa.Value][]ir.Expr{},
 		incoming:    map[*ssa.Phi]*ir.Register{},
+		holders:     map[ir.Expr]*ir.Local{},
 		constants:   map[any]*ir.Constant{},
 	}
 	t.declareParameters()
@@ -133,6 +135,7 @@ func (t *translator) instruction(instruction ssa.Instruction) {
 		t.element(i)
 	case *ssa.Store:
 		t.store(i)
+		t.noteStore(i)
 	case *ssa.UnOp:
 		t.unary(i)
 	case *ssa.BinOp:
@@ -163,6 +166,8 @@ func (t *translator) instruction(instruction ssa.Instruction) {
 		t.panicStatement(i)
 	case *ssa.Return:
 		t.returnStatement(i)
+	case *note:
+		t.note(i)
 	case *ssa.If, *ssa.Jump: // see leave
 	case *ssa.RunDefers: // the machine does that after any return
 	default:

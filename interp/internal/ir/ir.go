@@ -33,6 +33,8 @@ type Function struct {
 	// Variables has the type of each variable: the parameters, the results, and then
 	// the rest. It is nil until the registers have been given variables.
 	Variables []reflect.Type
+	// Annotations is nil if the function is not the user's.
+	Annotations *Annotations
 }
 
 // A Block is entered at its start alone. A [Branch], a [Jump] or both may end it,

@@ -108,6 +108,9 @@ func (p *printer) statement(s Statement) {
 		p.line("%s", p.mark(s.Site))
 	case *Poll:
 		p.poll(s)
+	case *Trap:
+		armed := p.name(s.Armed, func() reflect.Value { return reflect.ValueOf(s.Armed) })
+		p.line("if *%s { %s }", armed, p.helper(s, "trap", func() any { return s.Spring }))
 	case *Branch:
 		p.line("if %s { goto b%d }", p.expr(s.If), s.To.Index)
 	case *Jump:

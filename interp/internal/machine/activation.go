@@ -20,6 +20,7 @@ type activation struct {
 }
 
 func (c *Code) activate() *activation {
+	c = c.orTwin()
 	p := c.load()
 	if a := p.idle.take(); a != nil {
 		return a

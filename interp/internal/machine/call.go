@@ -114,7 +114,7 @@ func (g *goroutine) execute(fr *frame, body func()) (failure *Failure) {
 			}
 			// Compiled code, such as a cancelled op, can only panic, which the cell could recover.
 			g.startGrace()
-			g.failure = &Failure{Kind: Interrupted, Stack: failure.Stack}
+			g.failure = &Failure{Kind: Interrupted, Stack: failure.Stack, Frames: failure.Frames}
 			defer runtime.Goexit()
 		}
 		// runtime.Goexit is passing, which ends any panic.

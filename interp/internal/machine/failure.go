@@ -26,6 +26,7 @@ type Failure struct {
 	Value      any
 	Message    string
 	Stack      []Entry   // innermost first
+	Frames     []Frame   // for the debugger
 	Callers    []uintptr // of a panic: the innermost calls, as runtime.Callers has them
 	Background bool      // it was not the goroutine of a cell
 }
@@ -38,7 +39,7 @@ func Reject(err error) { Fail(&Failure{Kind: Rejected, Value: err}) }
 
 func (g *goroutine) fail(failure *Failure) {
 	if g.failure == nil {
-		failure.Stack = g.stack()
+		failure.Stack, failure.Frames = g.stack(), g.frames()
 		g.failure = failure
 	}
 	if !g.isSupervised() {
@@ -60,7 +61,9 @@ func (g *goroutine) caught(fr *frame, value any) *Failure {
 		value = inGosWords(value)
 	}
 	callers := make([]uintptr, 64)
-	return &Failure{Kind: Panicked, Value: value, Stack: g.stack(), Callers: callers[:runtime.Callers(1, callers)]}
+	failure := &Failure{Kind: Panicked, Value: value, Stack: g.stack(), Frames: g.frames(), Callers: callers[:runtime.Callers(1, callers)]}
+	tellDebugger(failure)
+	return failure
 }
 
 // inGosWords gives the run-time error for what package reflect tells yaegi.

@@ -27,6 +27,7 @@ type Code struct {
 
 	program atomic.Pointer[program] // nil until the first call
 	loading sync.Mutex
+	twin    atomic.Pointer[Code] // the debugger's copy, once it has asked for one
 }
 
 // A Body is the statements of a function.

@@ -1,0 +1,70 @@
+package machine
+
+import (
+	"reflect"
+	"sync/atomic"
+)
+
+// A Debugger has its own copy of each function run in place of the function.
+type Debugger interface {
+	// Twin returns that copy of code, or code itself. It is asked once for each.
+	Twin(code *Code) *Code
+	// Panicked is called on the goroutine of a panic, before any deferred call.
+	Panicked(*Failure)
+}
+
+var debugger atomic.Pointer[Debugger]
+
+// Debug has calls run d's twins until stop is called. A process has one Debugger,
+// since the twins are kept.
+func Debug(d Debugger) (stop func()) {
+	debugger.Store(&d)
+	return func() { debugger.Store(nil) }
+}
+
+// orTwin returns the code that a call of c is to run.
+func (c *Code) orTwin() *Code {
+	d := debugger.Load()
+	if d == nil {
+		return c
+	}
+	if c.twin.Load() == nil {
+		c.twin.CompareAndSwap(nil, (*d).Twin(c))
+	}
+	return c.twin.Load()
+}
+
+func tellDebugger(failure *Failure) {
+	if d := debugger.Load(); d != nil {
+		(*d).Panicked(failure)
+	}
+}
+
+// A Frame is a call of the user's code, with the variables that it works on. Those
+// of a call that has failed stay as they were, since its activation is not used again.
+type Frame struct {
+	Code      *Code
+	Site      int // index into Code.Sites
+	Depth     int
+	Variables []reflect.Value
+}
+
+// maxFrames bounds what the failure of an endless recursion keeps alive.
+const maxFrames = 1000
+
+// Frames lists the innermost calls that the calling goroutine is in, innermost first.
+func Frames() []Frame { return self().frames() }
+
+func (g *goroutine) frames() []Frame {
+	frames := make([]Frame, 0, min(g.depth, maxFrames))
+	for fr := g.top; fr.activation != nil && len(frames) < maxFrames; fr = fr.parent {
+		frames = append(frames, Frame{fr.code, *fr.site, fr.depth, fr.variables})
+	}
+	return frames
+}
+
+// Whereabouts identifies the calling goroutine, and says how many calls deep it is.
+func Whereabouts() (id any, depth int) {
+	g := self()
+	return g, g.depth
+}
