@@ -14,6 +14,7 @@ type goFunc struct {
 	op     string // for errors
 	fn     reflect.Value
 	params []reflect.Type
+	dtypes []DType // that Go values take, if the function is a loaded one
 }
 
 var (
@@ -87,7 +88,11 @@ func (f *goFunc) tensorArgument(i int, arg any) *Tensor {
 	if isTensor || arg == nil {
 		return t
 	}
-	t, err := fromGo(arg, 0)
+	var dtype DType
+	if i < len(f.dtypes) {
+		dtype = f.dtypes[i]
+	}
+	t, err := fromGo(arg, dtype)
 	if err != nil {
 		panic(wrapError(f.op, fmt.Errorf("argument %d: %w", i+1, err)))
 	}

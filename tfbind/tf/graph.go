@@ -109,9 +109,13 @@ func (t *Tensor) Named(name string) *Tensor {
 	return outputs[0]
 }
 
-// Name returns the name of a graph's tensor, as "y" or "split:1", or else "".
+// Name returns the name of a graph's tensor, as "y" or "split:1", or of a loaded
+// model's variable, as "dense/kernel", or else "".
 func (t *Tensor) Name() string {
-	if t == nil || t.graph == nil {
+	switch {
+	case t != nil && t.origin != nil && t.resource != nil:
+		return t.origin.name
+	case t == nil || t.graph == nil:
 		return ""
 	}
 	defer runtime.KeepAlive(t)

@@ -1,6 +1,7 @@
 package tf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,7 @@ func LoadGraph(path string) (*Graph, error) {
 	}
 	g, err := ImportGraph(def)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(savedmodel.OtherFormat(path), err))
 	}
 	return g, nil
 }

@@ -32,6 +32,11 @@ func lookup(name string, attrs Attrs) *prepared {
 	if len(attrs) > 0 {
 		key = appendAttrs(key, definition(name), attrs)
 	}
+	return lookupKey(name, key)
+}
+
+// lookupKey is lookup by the op's name, a NUL, and its attributes as appendAttrs writes them.
+func lookupKey(name string, key []byte) *prepared {
 	p := preparedOps.get(key)
 	if p == nil {
 		p = &prepared{def: definition(name), attrs: slices.Clone(key[len(name)+1:])}

@@ -7,8 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
 )
 
@@ -39,6 +41,7 @@ func (c Config) loadModel(dir string, tags []string) (m *Model, err error) {
 	if err != nil {
 		return nil, err
 	}
+	source := full
 	// TensorFlow looks for the variables with the path as a pattern.
 	const special = `[\`
 	if strings.ContainsAny(full, special) {
@@ -56,7 +59,8 @@ func (c Config) loadModel(dir string, tags []string) (m *Model, err error) {
 	variableBytes, err := savedmodel.CheckVariables(dir, meta)
 	const bytesPerGraphByte = 16 // it is parsed, copied and optimized
 	s := newSession(g, native, sessionBytes+bytesPerGraphByte*int64(len(meta))+variableBytes)
-	m = &Model{dir: dir, tags: slices.Clone(tags), session: s, signatures: map[string]*signature{}}
+	m = &Model{dir: dir, source: source, meta: meta, tags: slices.Clone(tags), session: s, signatures: map[string]*signature{}}
+	m.graphDef = sync.OnceValue(func() *graphdef.Graph { return graphdef.New(meta.Graph(), meta.Gradients()) })
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}

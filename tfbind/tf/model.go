@@ -2,6 +2,7 @@ package tf
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
@@ -10,12 +11,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
+	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
 )
 
 // Model is a loaded SavedModel. It prints as a list of its signatures.
 type Model struct {
-	dir        string
+	dir        string // as it was given
+	source     string // as it is from any working folder
+	meta       savedmodel.MetaGraph
+	graphDef   func() *graphdef.Graph
+	twinning   sync.Mutex
 	tags       []string
 	signatures map[string]*signature
 	session    *Session
@@ -27,6 +35,9 @@ type Model struct {
 type signature struct {
 	inputs, outputs []signatureTensor
 	fault           error // why it cannot be called; the others may still work
+
+	explaining sync.Once
+	unset      []*graphdef.Node // its variables that loading gave no value
 }
 
 type signatureTensor struct {
@@ -114,10 +125,31 @@ func (m *Model) CallContext(ctx context.Context, key string, inputs Feeds) (outp
 		r.fetches[i] = out.port
 	}
 	outputs = make(map[string]*Tensor, len(sig.outputs))
-	for i, t := range m.session.run(ctx, &r) {
+	var results []*Tensor
+	if err := Try(func() { results = m.session.run(ctx, &r) }); err != nil {
+		return nil, m.explain(key, err)
+	}
+	for i, t := range results {
 		outputs[sig.outputs[i].Name] = t
 	}
 	return outputs, nil
+}
+
+// explain returns the error of a call, or its cause if that is a variable without a value.
+func (m *Model) explain(key string, err error) error {
+	if status, ok := errors.AsType[*tfbind.Status](err); !ok || status.Code != tfbind.FailedPrecondition {
+		return err
+	}
+	sig := m.signatures[key]
+	sig.explaining.Do(func() {
+		_ = Try(func() { _, sig.unset = m.session.sortOutUnset(m.variableNodes(key)) }) // or err stands
+	})
+	if len(sig.unset) == 0 {
+		return err
+	}
+	e := unsetVariable(sig.unset[0].Name)
+	e.Op, e.cause = key, err
+	return e
 }
 
 // Session returns the session that holds m's state, for running nodes that no

@@ -87,14 +87,14 @@ func TestWhatIsNoModelIsRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	whole := orPanic(os.ReadFile(source + "/keras_quarters/saved_model.pb"))
 	for path, data := range map[string][]byte{
-		"net.keras": nil, "net.h5": nil, "net.weights.h5": nil, "cut/saved_model.pb": whole[:len(whole)/2], "bare/saved_model.pb": whole, "versions/1/saved_model.pb": whole,
+		"net.keras": nil, "net.h5": nil, "net.tflite": nil, "net.weights.h5": nil, "cut/saved_model.pb": whole[:len(whole)/2], "bare/saved_model.pb": whole, "versions/1/saved_model.pb": whole,
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	for path, want := range map[string]string{
-		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "net.weights.h5": `load_weights("net.weights.h5")`, "absent": "no such file",
+		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "net.weights.h5": `load_weights("net.weights.h5")`, "net.tflite": "a TensorFlow Lite model", "absent": "no such file",
 		"cut": "cut short", "bare": "variables.index is missing", "bare/saved_model.pb": "want the model's folder, bare",
 		"versions": "did you mean versions/1?", "cut/..": "holds no saved_model.pb",
 		source + "/tf1_two_graphs": `sets of tags: [["serve"] ["train" "negated"]]`, source + "/line_fit.pb": "tf.LoadGraph",
@@ -130,6 +130,7 @@ func exportModels(t *testing.T, dir string) (answers []answer) {
 			answers = append(answers, answer{model, nil, "serving_default", tf.Feeds{"x": x, "row": 7}, map[string]any{"scores": scores.Value(), "best": best.Value()}})
 		}
 	}
+	answers = append(answers, exportLoadedModels(t, dir)...)
 	return append(answers,
 		answer{"plain", nil, "count", tf.Feeds{}, map[string]any{"output_0": 2}},
 		answer{"nested/stateless", nil, "serving_default", tf.Feeds{"x": []int{1, 2}}, map[string]any{"output_0": []int{2, 4}}})

@@ -87,7 +87,7 @@ func (w *modelWriter) standIn(t *Tensor) *Tensor {
 		attrs := table.attrs(fmt.Sprintf("table_%x", rand.Uint64()))
 		e.handle, e.values = g.add(g.unique("table"), table.op, attrs), table.contents(t)
 	default:
-		panic(errorf("", nil, "the function uses a %v made outside it, such as a queue or an iterator, which cannot be saved", t.dtype))
+		panic(errorf("", nil, "the function uses a %v made outside it, such as a queue, an iterator or a MutableDenseHashTable, which cannot be saved", t.dtype))
 	}
 	w.standIns[t], w.entries = e.handle, append(w.entries, e)
 	return e.handle

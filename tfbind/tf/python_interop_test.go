@@ -35,5 +35,12 @@ func TestPythonRunsSavedModelsAndGraphs(t *testing.T) {
 	if err := feedForward().Save(filepath.Join(dir, "feed_forward.pb")); err != nil {
 		t.Fatal(err)
 	}
-	wantPrinted(t, command(t, os.Getenv("TFREPL_TEST_PYTHON"), "testdata/run_exports.py", dir), "6 answers agree\n[0, 1, 2]\n[[-7], [44]]")
+	wantPrinted(t, command(t, os.Getenv("TFREPL_TEST_PYTHON"), "testdata/run_exports.py", dir), "12 answers agree\n[0, 1, 2]\n[[-7], [44]]")
+}
+
+func TestKerasApplicationsAgreeWithPython(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "models")
+	command(t, os.Getenv("TFREPL_TEST_PYTHON"), "../../testdata/make_tunable.py", dir, "applications")
+	// Where rounding takes a few of a million ReLUs across zero, gradients move by a hundredth.
+	checkGradients(t, dir, 1e-3, 5e-2)
 }

@@ -49,6 +49,11 @@ func attributeCases(add adder) {
 	add("ReverseSequence", cube, []int64{2, 1, 2}, attrs{"seq_dim": 2, "batch_dim": 1})
 	add("GatherV2", cube, rows{{2, 0}, {2, 2}}, 1, attrs{"batch_dims": -1})
 	add("StridedSlice", x, ints{1, 2}, ints{2, 0}, ints{1, -1}, attrs{"begin_mask": 1, "end_mask": 2})
+	add("GatherNd", cube, ints{1})
+	add("GatherNd", cube, ints{1, 2})
+	add("ScatterNd", ints{2, 0}, signed(2), ints{3}, optional)
+	add("TensorScatterAdd TensorScatterUpdate", x, ints{2}, signed(1, 4), optional)
+	add("TensorScatterAdd TensorScatterUpdate", x, ints{2}, signed(4), optional)
 	add("NthElement", x, 1, attrs{"reverse": true})
 	add("TopKV2", x, 2, attrs{"index_type": tf.Int64})
 	for _, align := range []string{"LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT"} {

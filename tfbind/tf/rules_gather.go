@@ -41,14 +41,25 @@ func numbered(shape *Tensor) (numbers, count *Tensor) {
 	return apply("Reshape", nil, countTo(count), shape), count
 }
 
-func scatterRules(rs ruleSet) {
-	scattered := func(c *call, t *Tensor) *Tensor {
-		shape := shapeOf(c.in[0]).as(c.in[1].dtype)
-		return t.accumulated("ScatterNd", func(t *Tensor) *Tensor { return apply("ScatterNd", nil, c.in[1], t, shape) })
+// scatterSum adds updates to zeros shaped as like.
+func scatterSum(at, updates, like *Tensor) *Tensor {
+	shape := shapeOf(like).as(at.dtype)
+	return updates.accumulated("ScatterNd", func(t *Tensor) *Tensor { return apply("ScatterNd", nil, at, t, shape) })
+}
+
+// scatteredTo returns the parts of t that a scatter by these indices writes to. To the
+// scatter ops a vector is so many indices, and to GatherNd it is one.
+func scatteredTo(t, at *Tensor) *Tensor {
+	if len(at.shape) == 1 {
+		at = at.ExpandDims(-1)
 	}
-	picked := func(c *call) *Tensor { return apply("GatherNd", nil, c.g, c.in[1]) }
-	rs.add("GatherNd ResourceGatherNd", anyDType, func(c *call) *Tensor { return scattered(c, c.g) })
-	rs.add("ScatterNd", anyDType, nil, func(c *call) *Tensor { return apply("GatherNd", nil, c.g, c.in[0]) })
+	return apply("GatherNd", nil, t, at)
+}
+
+func scatterRules(rs ruleSet) {
+	picked := func(c *call) *Tensor { return scatteredTo(c.g, c.in[1]) }
+	rs.add("GatherNd ResourceGatherNd", anyDType, func(c *call) *Tensor { return scatterSum(c.in[1].ExpandDims(0), c.g.ExpandDims(0), c.x) })
+	rs.add("ScatterNd", anyDType, nil, func(c *call) *Tensor { return scatteredTo(c.g, c.in[0]) })
 	rs.add("TensorScatterAdd ScatterNdNonAliasingAdd", anyDType, passOn, nil, picked)
 	rs.add("TensorScatterSub", anyDType, passOn, nil, func(c *call) *Tensor { return picked(c).Neg() })
 	rs.add("TensorScatterUpdate", anyDType,
@@ -58,13 +69,13 @@ func scatterRules(rs ruleSet) {
 			// Of several updates to one place, only one is in the result.
 			numbers, _ := numbered(shapeOf(c.x))
 			winners := apply("TensorScatterUpdate", nil, ZerosLike(c.y).as(Int32), c.in[1], numbers)
-			return Where(apply("GatherNd", nil, winners, c.in[1]).Equal(numbers), picked(c), 0)
+			return Where(scatteredTo(winners, c.in[1]).Equal(numbers), picked(c), 0)
 		})
 	extreme := func(c *call) *Tensor {
 		parts := c.once(func() []*Tensor {
 			kept := c.in[0].Equal(c.y).as(c.y.dtype)
-			taken := c.in[2].Equal(apply("GatherNd", nil, c.y, c.in[1])).as(c.y.dtype)
-			share := c.g.Div(kept.Add(scattered(c, taken)))
+			taken := c.in[2].Equal(scatteredTo(c.y, c.in[1])).as(c.y.dtype)
+			share := c.g.Div(kept.Add(scatterSum(c.in[1], taken, c.in[0])))
 			return []*Tensor{kept.Mul(share), nil, taken.Mul(partial(picked).on(c, share))}
 		})
 		return parts[c.i]

@@ -32,8 +32,9 @@ type Session struct {
 	closing sync.Once
 	closed  bool
 
-	ports sync.Map    // name to *port
-	brief atomic.Bool // the last run took less than briefRun
+	ports sync.Map              // name to *port
+	twins atomic.Pointer[twins] // of a model whose variables are in eager use
+	brief atomic.Bool           // the last run took less than briefRun
 
 	mu          sync.Mutex
 	initialized int                    // how many of the graph's initializers have run
@@ -201,7 +202,7 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 		panic(wrapError(r.op, err))
 	}
 	if tracing() {
-		panic(errorf(r.op, nil, "a trace would run the session only once and keep that result; run it outside the traced function"))
+		panic(errorf(r.op, nil, "a trace would run the session only once and keep that result; run it outside the traced function, or call the model's or graph's Func"))
 	}
 	if len(r.fetches) == 0 {
 		panic(errorf(r.op, nil, "nothing is fetched; name a tensor or a node to run"))
@@ -215,6 +216,10 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 	}
 	g.mu.Unlock()
 	s.initialize(r.op, initializers)
+	if twins := s.twins.Load(); twins != nil {
+		twins.push(s)
+		defer twins.pull(s) // a run that fails may have changed some too
+	}
 
 	var results []*Tensor
 	switch {
@@ -228,7 +233,7 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 	for i, t := range results {
 		// The result may be the very memory that the next run updates.
 		if hasRefs && t != nil && t.dtype.hasValues() {
-			results[i] = deepCopyOp.prepared().kernelFor(results[i:i+1], nil).execute("", results[i:i+1], nil)[0]
+			results[i] = deepCopy(t)
 			t.Close()
 		}
 	}
@@ -239,6 +244,12 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 }
 
 var deepCopyOp = prepare("DeepCopy", nil)
+
+// deepCopy is unseen by traces and tapes.
+func deepCopy(t *Tensor) *Tensor {
+	inputs := []*Tensor{t}
+	return deepCopyOp.prepared().kernelFor(inputs, nil).execute("", inputs, nil)[0]
+}
 
 // initialize gives their first values to the variables added since the last run.
 func (s *Session) initialize(op string, initializers []tfbind.Node) {

@@ -157,7 +157,7 @@ func tell(k *kernel, custom *customRule, inputs, outputs []*Tensor) {
 // recordOpaque tells the tapes of results that come from inputs by other means
 // than ops, so that a gradient through them is an error rather than missing.
 func recordOpaque(name string, inputs, outputs []*Tensor) {
-	tell(nil, &customRule{name: name, reason: "it has no gradient"}, inputs, outputs)
+	tell(nil, &customRule{name: name, reason: "it has no gradient, though the model's or graph's Func has"}, inputs, outputs)
 }
 
 // recording reports whether a tape follows t. A [Func] that is called on such a

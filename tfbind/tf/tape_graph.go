@@ -2,8 +2,10 @@ package tf
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 )
 
 // A graph that the user builds keeps its own entries, in place of the tapes. So
@@ -27,22 +29,45 @@ func (tp *tape) addGraph(g *Graph) {
 	defer g.lock("Gradients")()
 	tp.mu.Lock()
 	defer tp.mu.Unlock()
+	defs := sync.OnceValue(func() *graphdef.Graph {
+		def, err := g.native.Export()
+		if err != nil {
+			panic(wrapError("Gradients", err))
+		}
+		return graphdef.New(def, nil)
+	})
 	for _, node := range g.native.Nodes() {
 		e, known := g.state.entries[node]
 		if !known {
-			op := node.Op()
-			if stopsGradient(op) {
-				continue
-			}
-			e = entry{custom: &customRule{name: op, reason: "a node that was loaded has no gradient"}, outputs: g.outputsOf(node)}
 			for _, in := range node.Inputs() {
 				e.inputs = append(e.inputs, g.tensorOf(in))
 			}
-			// This one leads back to nodes that have been passed over already.
-			if op == "NextIteration" && tp.follows(e.inputs[0]) {
-				panic(noGradient(op, e.inputs, e.custom.reason))
+			if stopsGradient(node.Op()) || !slices.ContainsFunc(e.inputs, tp.follows) {
+				continue
 			}
+			e = loadedEntry(defs(), node, e.inputs, g.outputsOf(node))
 		}
 		tp.note(e.kernel, e.custom, e.device, e.inputs, e.outputs)
 	}
+}
+
+// loadedEntry stands for a node that came from a file.
+func loadedEntry(defs *graphdef.Graph, node tfbind.Node, inputs, outputs []*Tensor) entry {
+	e, n := entry{inputs: inputs, outputs: outputs}, defs.Node(node.Name())
+	const reason = "as a node of a loaded graph it has no gradient, though in the graph's Func it may"
+	_, hasRule := rules()[n.Op]
+	switch {
+	case n.Op == "NextIteration": // it leads back to nodes that have been passed over already
+		panic(noGradient(n.Op, inputs, reason))
+	case !hasRule || callsFunctions(n) || n.Text("_gradient_op_type") != "":
+		e.custom = &customRule{name: n.Op, reason: reason}
+		return e
+	}
+	for i, t := range inputs {
+		if t.dtype.IsInteger() && t.output.Node.Op() == "Const" { // rules need to see axes
+			inputs[i] = loadedConstant(defs.Node(t.output.Node.Name()))
+		}
+	}
+	e.kernel = loadedKernel(definition(n.Op), n, inputs)
+	return e
 }

@@ -42,6 +42,19 @@ func CheckVariables(dir string, meta MetaGraph) (bytes int64, err error) {
 	return bytes, nil
 }
 
+// CopyAssets copies the files that the model in from reads as it loads.
+func (m MetaGraph) CopyAssets(to, from string) error {
+	assets := filepath.Join(from, "assets")
+	_, listed := pb.Message(m).Entries(field.MetaGraphDefCollectionDef)["saved_model_assets"]
+	if !listed && pb.Message(m).Get(field.MetaGraphDefAssetFileDef) == nil {
+		return nil
+	}
+	if err := os.CopyFS(filepath.Join(to, "assets"), os.DirFS(assets)); err != nil {
+		return fmt.Errorf("copying %s: %w", assets, err)
+	}
+	return nil
+}
+
 // Write replaces dir, in one step, by a model of one graph. fill adds the checkpoint
 // and the assets to the new folder.
 func Write(dir string, meta MetaGraph, fill func(fresh string) error) error {
@@ -59,6 +72,14 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// OtherFormat says what a file is that is neither a SavedModel nor a GraphDef, if its name tells.
+func OtherFormat(path string) error {
+	if kind := map[string]string{".tflite": "a TensorFlow Lite model", ".meta": "the graph of a TensorFlow 1 checkpoint"}[strings.ToLower(filepath.Ext(path))]; kind != "" {
+		return fmt.Errorf("the file is %s; the error of tfio.Load(%q) tells how to convert it", kind, path)
+	}
+	return nil
+}
+
 // CheckFolder says what to do with the things that people take for a SavedModel.
 func CheckFolder(dir string) error {
 	info, err := os.Stat(dir)
@@ -70,6 +91,8 @@ func CheckFolder(dir string) error {
 		return fmt.Errorf(`the file holds weights but no model; in Python, build the model, call model.load_weights(%q) and model.export("folder"), and load that folder`, dir)
 	case ext == ".keras" || ext == ".h5" || ext == ".hdf5":
 		return fmt.Errorf(`only Keras reads a %s file; export a SavedModel in Python, with keras.models.load_model(%q).export("folder"), and load that folder`, ext, dir)
+	case OtherFormat(dir) != nil:
+		return OtherFormat(dir)
 	case info.Name() == modelFile || info.Name() == modelTextFile:
 		return fmt.Errorf("want the model's folder, %s", filepath.Dir(dir))
 	default:

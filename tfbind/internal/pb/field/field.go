@@ -80,12 +80,15 @@ const (
 // function.proto
 const (
 	FunctionDefLibraryFunction            = 1
+	FunctionDefLibraryGradient            = 2
 	FunctionDefLibraryRegisteredGradients = 3
 
 	FunctionDefSignature  = 1
 	FunctionDefNodeDef    = 3
 	FunctionDefRet        = 4
 	FunctionDefControlRet = 6
+
+	GradientDefFunctionName = 1
 
 	RegisteredGradientGradientFunc     = 1
 	RegisteredGradientRegisteredOpType = 2
@@ -153,6 +156,7 @@ const (
 	MetaGraphDefSaverDef       = 3
 	MetaGraphDefCollectionDef  = 4
 	MetaGraphDefSignatureDef   = 5
+	MetaGraphDefAssetFileDef   = 6
 	MetaGraphDefObjectGraphDef = 7
 
 	MetaInfoDefTags              = 4
@@ -205,6 +209,7 @@ const (
 	SavedObjectCapturedTensor = 12
 
 	SavedVariableTrainable = 3
+	SavedVariableName      = 6
 
 	CapturedTensorName             = 1
 	CapturedTensorConcreteFunction = 2
