@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tfrepl/tfrepl/display/widget"
+	"github.com/tfrepl/tfrepl/interp/internal/celltest"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
@@ -63,6 +64,10 @@ TOKEN, SECRET or PASSWORD.`},
 finds an N that takes a tenth of a second. R is 7, or 3 if a run takes over two
 seconds. What the code declares is not kept.`},
 		"%%timeit": {usage: "%%timeit [-n N] [-r R]", summary: "the same for the rest of the cell", repeat: timeRepeatedly},
+		"%test": {usage: "%test [OPTIONS]", summary: "run the cell's Test and Benchmark functions", run: onlyMarks,
+			details: `They run after the cell's statements, and one that fails fails the cell. With -run
+and no -bench, no benchmark runs. The options are go test's:
+` + celltest.Usage},
 		"%load": {usage: "%load FILE", summary: "run a Go file or a notebook here, and keep its names", run: load, alone: true,
 			details: `The file runs in the current folder and stops at its first failure, as it does
 under tfrepl run.`},
@@ -79,6 +84,9 @@ under tfrepl run.`},
 func notHere(why string) func(*execution, string) error {
 	return func(*execution, string) error { return errors.New(why) }
 }
+
+// onlyMarks stands for a command that does nothing in its turn.
+func onlyMarks(*execution, string) error { return nil }
 
 func checkCommands(cell *source.Cell) error {
 	for _, line := range cell.Commands {

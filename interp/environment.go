@@ -6,8 +6,9 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
 
 func changeFolder(e *execution, args string) (err error) {
@@ -45,20 +46,16 @@ func environment(_ *execution, args string) error {
 		}
 		return say(strings.Join(list, "\n"), nil)
 	}
-	end := strings.IndexAny(args, "= \t")
-	if end < 0 {
+	name, value, sets := source.Setting(args)
+	if !sets {
 		value, isSet := os.LookupEnv(args)
 		if !isSet {
 			return fmt.Errorf("%%env: %s is not set", args)
 		}
 		return say(value, nil)
 	}
-	value := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(args[end:]), "="))
-	if unquoted, err := strconv.Unquote(value); err == nil {
-		value = unquoted
-	}
-	if err := os.Setenv(args[:end], value); err != nil {
-		return fmt.Errorf("%%env: %q cannot be the name of a variable", args[:end])
+	if err := os.Setenv(name, value); err != nil {
+		return fmt.Errorf("%%env: %q cannot be the name of a variable", name)
 	}
 	return nil
 }

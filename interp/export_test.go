@@ -59,12 +59,13 @@ func TestAnExportedProgramPrintsWhatItsCellsDo(t *testing.T) {
 
 func TestExportFollowsTagsAndKeepsProseAsText(t *testing.T) {
 	t.Parallel()
-	notebook := ipynb.New("*/ title\r\npanic(1)\n+build ignore\x00", "panic(2)", "n := 1\npanic(3)", "n + missing", "%timeit n++", "fmt.Println(n)")
+	notebook := ipynb.New("*/ title\r\npanic(1)\n+build ignore\x00", "panic(2)", "n := 1\npanic(3)", "n + missing", "%timeit n++",
+		"%env WORD=\"a b\"\n%cd /\n%%\nhere, _ := os.Getwd()\nfmt.Println(n, here, os.Getenv(\"WORD\"))")
 	notebook.Cells[0].Type = ipynb.Markdown
 	notebook.Cells[1].AddTag("skip-execution")
 	notebook.Cells[2].AddTag("raises-exception")
 	notebook.Cells[3].AddTag("raises-exception")
-	if program, got := exportAndRun(t, saveNotebook(t, notebook)); got != "3\n1\n" || strings.Contains(program, "go:build") {
+	if program, got := exportAndRun(t, saveNotebook(t, notebook)); got != "3\n1 / a b\n" || strings.Contains(program, "go:build") {
 		t.Errorf("it printed %q:\n%s", got, program)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // addGonbCommands adds those of the gonb kernel's commands that have a twin here.
 func addGonbCommands() {
 	// In gonb, these begin the statements of a cell.
-	commands["%%"] = command{run: func(*execution, string) error { return nil }}
+	commands["%%"] = command{run: onlyMarks}
 	commands["%main"] = commands["%%"]
 	commands["%ls"], commands["%list"] = command{run: listNames}, command{run: listNames}
 	for _, name := range []string{"%rm", "%remove"} {

@@ -51,3 +51,20 @@ func TestAFailedGoroutineEndsTheCellsRead(t *testing.T) {
 		t.Errorf("the two reads got %s", got)
 	}
 }
+
+func TestAnInterruptStopsACellsTests(t *testing.T) {
+	t.Parallel()
+	s := startSession(t)
+	s.run("later := false")
+	for _, wait := range []string{"for {}", "time.Sleep(time.Hour)", "r, w := io.Pipe(); defer w.Close(); r.Read(make([]byte, 1))"} {
+		got := s.run(`%test
+func TestWaits(t *testing.T) { t.Run("inner", func(*testing.T) { fmt.Println("^C"); ` + wait + ` }); later = true }
+func TestLater(t *testing.T) { later = true }`)
+		if !strings.Contains(got, engine.Interrupted) {
+			t.Errorf("%s: got %q", wait, got)
+		}
+	}
+	if got := s.run("%test\nfunc TestAfter(t *testing.T) { fmt.Println(later) }"); got != "false\nPASS\n" {
+		t.Errorf("the next test gave %q", got)
+	}
+}

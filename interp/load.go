@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/engine/lines"
+	"github.com/tfrepl/tfrepl/interp/internal/source"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
@@ -48,9 +48,7 @@ func (e *execution) enter(path string) (inner execution, cells []loadedCell, err
 }
 
 func loadPath(args string) string {
-	if unquoted, err := strconv.Unquote(args); err == nil {
-		args = unquoted
-	}
+	args = source.Unquoted(args)
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(args, "~/") {
 		return home + args[1:]
 	}

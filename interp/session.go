@@ -104,7 +104,7 @@ func (e *execution) part(text string) *engine.Error {
 			fmt.Fprintln(os.Stderr, strings.Join(reportFailure(failure).Lines(), "\n"))
 		},
 	}
-	if failure := run.Do(e.ctx, body); failure != nil {
+	if failure := run.Do(e.ctx, e.withTests(cell.Cell, body)); failure != nil {
 		return reportFailure(failure)
 	}
 	return nil

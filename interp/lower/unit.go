@@ -85,8 +85,11 @@ func (s *Symbol) InstanceTypes() (all []types.Type) {
 	return all
 }
 
-// Call calls a compiled unit's function that has no parameters.
-func (s *Symbol) Call() { s.instances[""].Value().Call(nil) }
+// Function returns a compiled unit's function that is not generic, in storage form.
+func (s *Symbol) Function() reflect.Value { return s.instances[""].Value() }
+
+// Call calls such a function that has no parameters.
+func (s *Symbol) Call() { s.Function().Call(nil) }
 
 // A Refusal says that valid Go cannot be run correctly.
 type Refusal struct {

@@ -150,7 +150,19 @@ func (c *cell) editResult() {
 }
 
 func (c *cell) editCommand(command source.Command) {
-	switch text := c.Text[c.Offset(command.Pos):c.Offset(command.End)]; {
+	text := c.Text[c.Offset(command.Pos):c.Offset(command.End)]
+	call := func(function, arguments string) {
+		c.replace(command.Pos, command.End, fmt.Sprintf("%s(%s.%s(%s))", c.helper(checkError), c.use("os"), function, arguments))
+	}
+	name, value, sets := source.Setting(command.Args)
+	folder := source.Unquoted(command.Args)
+	switch {
+	case command.Name == "%%" || command.Name == "%main":
+		c.replace(command.Pos, command.End, "")
+	case command.Name == "%env" && sets:
+		call("Setenv", strconv.Quote(name)+", "+strconv.Quote(value))
+	case command.Name == "%cd" && folder != "" && folder != "-" && folder[0] != '~':
+		call("Chdir", strconv.Quote(folder))
 	case command.Name == "!":
 		c.replace(command.Pos, command.End, c.helper(shell)+"("+strconv.Quote(command.Args)+")")
 	case strings.HasSuffix(command.Name, "%time"):

@@ -46,7 +46,7 @@ func Poll(site int) func() {
 // interrupt can expect of it. Calls say where they go.
 type Place uint8
 
-// The places.
+// The places, from the one where an interrupt takes effect soonest.
 const (
 	InCell       Place = iota // it will poll, or waits in a way that an interrupt ends
 	InTensorFlow              // it will return, and must not be left changing variables
@@ -82,7 +82,7 @@ func (r *Run) interrupt(g *goroutine, ended <-chan *Failure) *Failure {
 			return failure
 		case <-time.After(wait):
 		}
-		switch g.peekPlace() {
+		switch r.place(g) {
 		case InTensorFlow:
 			tellOfWaiting()
 		case InGo:
@@ -114,7 +114,7 @@ func Stop() { self().stop() }
 // deferGrace is how long deferred calls may take after an interrupt.
 const deferGrace = 40 * time.Millisecond
 
-func (g *goroutine) isInterrupted() bool { return g.isCell && g.run.ctx.Err() != nil }
+func (g *goroutine) isInterrupted() bool { return g.isCell && g.run.IsInterrupted() }
 
 func (g *goroutine) stopIfInterrupted() {
 	if g.isInterrupted() && time.Now().After(g.graceEnd) {

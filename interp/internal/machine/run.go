@@ -3,6 +3,7 @@ package machine
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
@@ -30,7 +31,8 @@ type Run struct {
 
 	lock     sync.Mutex
 	finished bool
-	first    *Failure // of the goroutines that failed during the cell
+	first    *Failure     // of the goroutines that failed during the cell
+	included []*goroutine // those in a call of Include
 }
 
 var connectHook = sync.OnceFunc(func() {
@@ -112,6 +114,41 @@ func (r *Run) strangerEnded(failure *Failure) {
 		failure.Background = true
 		r.Background(failure)
 	}
+}
+
+// Include calls f as a part of the cell, on a goroutine that compiled code started
+// and that the cell waits for, as for a test. An interrupt stops f too. It tells
+// ended how f went, even if that was by runtime.Goexit.
+func (r *Run) Include(f func(), ended func(*Failure)) {
+	g := newGoroutine(r)
+	g.isCell = true
+	r.lock.Lock()
+	r.included = append(r.included, g)
+	r.lock.Unlock()
+	g.supervise(f, func(failure *Failure) {
+		r.lock.Lock()
+		r.included = slices.DeleteFunc(r.included, func(other *goroutine) bool { return other == g })
+		r.lock.Unlock()
+		ended(failure)
+	})
+}
+
+// IsInterrupted reports whether the cell has been told to stop.
+func (r *Run) IsInterrupted() bool { return r.ctx.Err() != nil }
+
+// place returns where the cell whose goroutine is g has got to. While it waits for
+// included goroutines, that is the place of the one most likely to stop.
+func (r *Run) place(g *goroutine) Place {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if len(r.included) == 0 {
+		return g.peekPlace()
+	}
+	place := InGo
+	for _, included := range r.included {
+		place = min(place, included.peekPlace())
+	}
+	return place
 }
 
 // CurrentRun returns the cell that the calling goroutine runs or descends from.

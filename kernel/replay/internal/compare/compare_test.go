@@ -75,6 +75,8 @@ func TestTextThatMatches(t *testing.T) {
 		{"took 1.204817ms", "took 980.12µs"},
 		{"took 2s", "took 1m3.00412s"},
 		{"2026/01/02 03:04:05 started\n", "2027/11/12 13:14:15 started\n"},
+		{"--- PASS: TestA (0.00s)\n    --- SKIP: TestA/b (0.00s)\n", "--- PASS: TestA (0.12s)\n    --- SKIP: TestA/b (0.10s)\n"},
+		{"goos: linux\ngoarch: amd64\ncpu: one\nBenchmarkA-2   \t 100\t 12.5 ns/op\nPASS", "BenchmarkA-16 \t9000\t 3 ns/op\nPASS"},
 		{"10%\r50%\rdone\n", "30%\rdone\r\n"},
 		{"\x1b[31mred\x1b[0m", "red"},
 	} {

@@ -15,16 +15,23 @@ import (
 // maxLines is how much of a text a report shows.
 const maxLines = 40
 
-var logTimestamp = regexp.MustCompile(`(?m)^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d(\.\d+)? `)
+// readings hide what packages log and testing print of a clock and of the machine.
+var readings = []Sanitizer{
+	{regexp.MustCompile(`(?m)^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d(\.\d+)? `), "… "},
+	{regexp.MustCompile(`(?m)^( *--- (?:PASS|FAIL|SKIP): \S+) \(\d+\.\d\ds\)$`), "$1"},
+	{regexp.MustCompile(`(?m)^(Benchmark\S*?)(?:-\d+)? *\t *\d+\t.* ns/op.*$`), "$1 …"},
+	{regexp.MustCompile(`(?m)^goos: \w+\ngoarch: \w+\n(?:cpu: .*\n)?`), ""},
+}
 
-// clean returns text as it ends up on the screen, sanitised.
-func (r Rules) clean(text string) string {
-	text = ipynb.OnScreen(text)
-	for _, s := range r.Sanitizers {
+func sanitized(text string, sanitizers []Sanitizer) string {
+	for _, s := range sanitizers {
 		text = s.Pattern.ReplaceAllString(text, s.Replacement)
 	}
 	return text
 }
+
+// clean returns text as it ends up on the screen, sanitised.
+func (r Rules) clean(text string) string { return sanitized(ipynb.OnScreen(text), r.Sanitizers) }
 
 func (r Rules) text(recorded, got string) string {
 	return r.cleanText(r.clean(recorded), r.clean(got))
@@ -34,7 +41,7 @@ func (r Rules) text(recorded, got string) string {
 // tolerance and readings of a clock.
 func (r Rules) cleanText(recorded, got string) string {
 	if recorded != got && !r.Exact {
-		recorded, got = logTimestamp.ReplaceAllString(recorded, "… "), logTimestamp.ReplaceAllString(got, "… ")
+		recorded, got = sanitized(recorded, readings), sanitized(got, readings)
 		got = withoutDrift(recorded, got, r.Tolerance)
 	}
 	if recorded == got {
