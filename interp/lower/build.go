@@ -37,8 +37,11 @@ func (p *portion) create(program *ssa.Program, pkg *types.Package) *ssa.Package 
 	}
 	file := new(ast.File)
 	info.FileVersions = map[*ast.File]string{file: pkg.GoVersion()}
+	files := []*ast.File{file}
 	for _, decl := range p.funcs {
-		file.Decls = append(file.Decls, decl)
+		// The language of a module's file decides whether each turn of a loop has its own variables.
+		own := &ast.File{Decls: []ast.Decl{decl}}
+		files, info.FileVersions[own] = append(files, own), symbols.GoVersionAt(pkg, decl.Pos())
 	}
 	for _, object := range p.names {
 		id := ast.NewIdent(object.Name())
@@ -50,5 +53,5 @@ func (p *portion) create(program *ssa.Program, pkg *types.Package) *ssa.Package 
 			file.Decls = append(file.Decls, &ast.GenDecl{Tok: token.VAR, Specs: []ast.Spec{&ast.ValueSpec{Names: []*ast.Ident{id}}}})
 		}
 	}
-	return program.CreatePackage(pkg, []*ast.File{file}, info, false)
+	return program.CreatePackage(pkg, files, info, false)
 }

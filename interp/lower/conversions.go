@@ -8,6 +8,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/operation"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 // coerce returns e as a value of the type to, which holds the same values.
@@ -28,8 +29,12 @@ func (t *translator) coerce(e ir.Expr, to reflect.Type) ir.Expr {
 
 func (t *translator) requireLayout(a, b reflect.Type) {
 	if !celltype.SameLayout(a, b) {
-		t.refuse("this uses an unnamed or generic interface type inside a compiled package's type, which cannot be interpreted")
+		t.refuseInterface()
 	}
+}
+
+func (c *compilation) refuseInterface() {
+	c.refuse("this uses an unnamed or generic interface type inside a compiled package's type, which cannot be interpreted")
 }
 
 // changeType converts between two types with one underlying type.
@@ -67,7 +72,7 @@ func (t *translator) box(boxed *ssa.MakeInterface) {
 		t.define(boxed, &ir.Boxed{X: t.value(boxed.X)})
 	default:
 		for method := range iface.Methods() {
-			if !method.IsExported() && !described.HasOneForm() {
+			if !method.IsExported() && !symbols.IsAdded(method.PkgPath) && !described.HasOneForm() {
 				t.refuse("a cell's type cannot be interpreted as a value of %v, which has unexported methods", iface)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -123,6 +124,9 @@ func (c *compilation) describeNamed(t *types.Named) *celltype.Type {
 	key += types.TypeString(t.Origin().Underlying(), nil)
 
 	described, isNew := celltype.Named(key)
+	if compiled := compiledInstance(name, args, !isNew); compiled != nil {
+		return celltype.Host(compiled)
+	}
 	if isNew && !c.started[described] {
 		c.started[described] = true
 		described.Name, described.PkgPath, described.TypeArgs = name.Pkg().Name()+"."+name.Name(), name.Pkg().Path(), args
@@ -156,7 +160,10 @@ func (c *compilation) hostType(name *types.TypeName) reflect.Type {
 		return anyType
 	}
 	t, ok := symbols.Type(name.Pkg().Path(), name.Name())
-	if !ok {
+	if !ok && isOfModule(name.Pkg()) { // only an unexported method may lead to it
+		t = rtype.Compiled(name.Pkg().Path(), name.Pkg().Name()+"."+name.Name())
+	}
+	if t == nil {
 		c.refuse("the type %s.%s is not available in cells", name.Pkg().Path(), name.Name())
 	}
 	return t

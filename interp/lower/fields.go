@@ -14,11 +14,16 @@ import (
 // and any other may have added or moved a field. So a position in a compiled struct
 // is never taken from the checker.
 
+// isCompiled reports whether t is a named type that has its compiled form in cells.
+func (c *compilation) isCompiled(t types.Type) bool {
+	_, isNamed := types.Unalias(t).(*types.Named)
+	return isNamed && c.describe(t).Host != nil
+}
+
 // fieldOf returns, in storage form, the field of a struct type that the checker
 // knows by its index.
 func (c *compilation) fieldOf(t types.Type, index int) reflect.StructField {
-	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || !isHost(named) {
+	if !c.isCompiled(t) {
 		return c.storage(t).Field(index)
 	}
 	want := t.Underlying().(*types.Struct).Field(index)
@@ -37,7 +42,7 @@ func (c *compilation) requireKnownFields(t types.Type) {
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
-	if named, ok := types.Unalias(t).(*types.Named); ok && isHost(named) && !structureAgrees(t.Underlying(), c.storage(t)) {
+	if c.isCompiled(t) && !structureAgrees(t.Underlying(), c.storage(t)) {
 		c.refuse("with %s, %v has other fields than tfrepl knows of, so it cannot be converted; a later tfrepl will know that release", runtime.Version(), t)
 	}
 }

@@ -160,18 +160,5 @@ func (c *compilation) symbolOf(object types.Object) *Symbol {
 	if fn, ok := object.(*types.Func); ok && c.Methods[fn] != nil {
 		return c.Methods[fn]
 	}
-	if unit := standIns[object.Pkg()]; unit != nil {
-		return unit.Symbols[object]
-	}
-	return nil
-}
-
-func isInterpreted(pkg *types.Package) bool {
-	return pkg != nil && (pkg.Path() == "main" || standIns[pkg] != nil)
-}
-
-func isHost(t *types.Named) bool { return !isInterpreted(t.Obj().Pkg()) && t.TypeArgs().Len() == 0 }
-
-func isHostVariable(v *types.Var) bool {
-	return v.Pkg() != nil && !isInterpreted(v.Pkg()) && v.Parent() == v.Pkg().Scope()
+	return templatesOf(object.Pkg())[object]
 }

@@ -1,70 +1,102 @@
 package lower
 
 import (
-	"fmt"
-	"go/ast"
-	"go/parser"
 	"go/types"
+	"reflect"
+	"strings"
 
+	"github.com/tfrepl/tfrepl/interp/internal/celltype"
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/symbols"
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
-// Like compiled packages, these last as long as the process.
-var (
-	imported = map[string]*types.Package{}
-	standIns = map[*types.Package]*Unit{}
-)
+// An imported package is compiled, but for its generic code, which is lowered for
+// each instantiation like a cell's. The standard library's is a stand-in, all of
+// which is interpreted. A module's is its own source, which goes on using the
+// package's compiled functions, variables and types, the unexported ones too.
 
-// Import returns a package as cells see it: its generic functions are the
-// stand-ins, which have source, and the rest is compiled.
-func Import(path string) (*types.Package, error) {
-	if imported[path] != nil {
-		return imported[path], nil
+// Import returns a package as cells see it.
+func Import(path string) (*types.Package, error) { return symbols.ForCells(path) }
+
+// templates has the interpreted functions of imported packages. Like compiled ones,
+// they last as long as the process.
+var templates = map[*types.Package]map[types.Object]*Symbol{}
+
+func templatesOf(pkg *types.Package) map[types.Object]*Symbol {
+	source := symbols.SourceOf(pkg)
+	if source == nil || templates[pkg] != nil {
+		return templates[pkg]
 	}
-	pkg, err := symbols.Import(path)
-	if err != nil {
-		return nil, err
-	}
-	if sources := symbols.Generic(path); len(sources) > 0 {
-		if pkg, err = withStandIns(pkg, sources); err != nil {
-			return nil, fmt.Errorf("the generic part of %s: %w", path, err)
+	templates[pkg] = map[types.Object]*Symbol{}
+	for _, file := range source.Files {
+		unit := &Unit{Package: pkg, Info: source.Info}
+		if !source.IsStandIn {
+			unit.File, unit.Lines = file.File(), strings.Split(file.Text, "\n")
 		}
-	}
-	imported[path] = pkg
-	return pkg, nil
-}
-
-type importer struct{ self *types.Package }
-
-func (i importer) Import(path string) (*types.Package, error) {
-	if path == i.self.Path() {
-		return i.self, nil
-	}
-	return Import(path)
-}
-
-func withStandIns(compiled *types.Package, sources []string) (_ *types.Package, err error) {
-	files := make([]*ast.File, len(sources))
-	for i, source := range sources {
-		if files[i], err = parser.ParseFile(symbols.Fset, compiled.Path(), source, parser.SkipObjectResolution); err != nil {
-			return nil, err
-		}
-	}
-	unit := &Unit{Info: NewInfo(), Symbols: map[types.Object]*Symbol{}}
-	config := types.Config{Importer: importer{compiled}}
-	if unit.Package, err = config.Check(compiled.Path(), symbols.Fset, files, unit.Info); err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		for _, decl := range file.Decls {
-			if decl, ok := decl.(*ast.FuncDecl); ok {
-				unit.Symbols[unit.Info.Defs[decl.Name]] = &Symbol{template: &template{unit, decl}}
+		for decl := range file.Funcs {
+			if fn := source.Info.Defs[decl.Name].(*types.Func); source.IsStandIn || isGeneric(fn) {
+				templates[pkg][fn] = &Symbol{template: &template{unit, decl}}
 			}
 		}
 	}
-	for _, name := range compiled.Scope().Names() {
-		unit.Package.Scope().Insert(compiled.Scope().Lookup(name))
+	return templates[pkg]
+}
+
+// isInterpreted reports whether nothing that pkg declares is compiled.
+func isInterpreted(pkg *types.Package) bool {
+	source := symbols.SourceOf(pkg)
+	return pkg != nil && pkg.Path() == "main" || source != nil && source.IsStandIn
+}
+
+// isOfModule reports whether pkg came with a plugin.
+func isOfModule(pkg *types.Package) bool { return pkg != nil && symbols.IsAdded(pkg.Path()) }
+
+// isHost reports whether t is compiled and not generic.
+func isHost(t *types.Named) bool {
+	name := t.Obj()
+	isInGenericCode := symbols.SourceOf(name.Pkg()) != nil && name.Parent() != name.Pkg().Scope()
+	return !isInterpreted(name.Pkg()) && !isInGenericCode && t.TypeArgs().Len() == 0
+}
+
+func isHostVariable(v *types.Var) bool {
+	return v.Pkg() != nil && !isInterpreted(v.Pkg()) && v.Parent() == v.Pkg().Scope()
+}
+
+// compiledInstance returns the instance of a module's generic type that compiled
+// code uses, or nil if it uses none. Cells must use the same, or type assertions
+// would tell the two apart.
+func compiledInstance(name *types.TypeName, args []*celltype.Type, hasOwnForm bool) reflect.Type {
+	if len(args) == 0 || !isOfModule(name.Pkg()) || name.Parent() != name.Pkg().Scope() {
+		return nil
 	}
-	standIns[unit.Package] = unit
-	return unit.Package, nil
+	spelled := (&celltype.Type{Name: name.Pkg().Name() + "." + name.Name(), TypeArgs: args}).String()
+	compiled := rtype.Compiled(name.Pkg().Path(), spelled)
+	if compiled != nil && hasOwnForm {
+		notice.Give("cells used %s before the import of a package that uses it too, so type assertions tell theirs from the package's; restart, and put the imports first", spelled)
+		return nil
+	}
+	return compiled
+}
+
+// compiledMember returns a compiled package's function, or its variable,
+// addressable, or the zero Value.
+func (c *compilation) compiledMember(object types.Object) reflect.Value {
+	if v, ok := symbols.Value(object.Pkg().Path(), object.Name()); ok {
+		return v
+	}
+	// Of what only a module's generic code can name, just the address is known. So its
+	// type must be one that cells lay out as the compiler does.
+	address := symbols.Address(object.Pkg().Path(), object.Name())
+	if address == nil {
+		return reflect.Value{}
+	}
+	t := c.describe(object.Type())
+	if !t.HasCompiledLayout() {
+		c.refuseInterface()
+	}
+	if _, isFunc := object.(*types.Func); isFunc {
+		return rtype.FuncAt(address, t.Storage())
+	}
+	return reflect.NewAt(t.Storage(), address).Elem()
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/override"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
-	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 // signature returns the type of fn as it is called: the receiver first, and
@@ -53,13 +52,16 @@ func (c *compilation) compiled(fn *ssa.Function) reflect.Value {
 	}
 	object := fn.Object().(*types.Func)
 	var found reflect.Value
-	if receiver := fn.Signature.Recv(); receiver == nil {
-		found, _ = symbols.Value(object.Pkg().Path(), object.Name())
-	} else if method, ok := c.storage(receiver.Type()).MethodByName(object.Name()); ok {
-		found = method.Func
+	if receiver := fn.Signature.Recv(); receiver != nil {
+		found = celltype.MethodByName(c.storage(receiver.Type()), privateTo(object), object.Name())
+	} else {
+		found = c.compiledMember(object)
 	}
 	if !found.IsValid() {
 		c.refuse("%s is not available in cells", object.FullName())
+	}
+	if !celltype.CanAdaptFunc(found.Type(), c.signature(fn)) {
+		c.refuseInterface()
 	}
 	return celltype.AdaptFunc(override.Of(object.FullName(), found), c.signature(fn))
 }
@@ -133,8 +135,8 @@ func (c *compilation) variable(global *ssa.Global) reflect.Value {
 		}
 		return symbol.value
 	}
-	v, ok := symbols.Value(global.Pkg.Pkg.Path(), global.Name())
-	if !ok || !celltype.SameLayout(v.Type(), pointer.Elem()) {
+	v := c.compiledMember(global.Object())
+	if !v.IsValid() || !celltype.SameLayout(v.Type(), pointer.Elem()) {
 		c.refuse("%s is not available in cells", global)
 	}
 	return rtype.Retype(v.Addr(), pointer)

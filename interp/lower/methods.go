@@ -43,12 +43,13 @@ func (c *compilation) setMethods(t types.Type) {
 	methods := map[celltype.MethodKey]reflect.Value{}
 	for selection := range c.program.MethodSets.MethodSet(t).Methods() {
 		method := selection.Obj().(*types.Func)
-		// No interface can have a generic method, nor a cell's another package's private one.
-		if method.Signature().TypeParams() != nil || !method.Exported() && !isInterpreted(method.Pkg()) {
+		// No interface can have a generic method, and of a built-in package's unexported
+		// ones the types are not known.
+		if method.Signature().TypeParams() != nil || !method.Exported() && !isInterpreted(method.Pkg()) && !isOfModule(method.Pkg()) {
 			continue
 		}
 		methods[c.methodKey(method)] = c.method(c.program.MethodValue(selection)).Value()
-		if method.Exported() {
+		if method.Exported() || isOfModule(method.Pkg()) {
 			c.needMethods(method.Type())
 		}
 	}

@@ -30,6 +30,9 @@ func readComments(path string) map[string]string {
 	if slices.Contains(ours.Paths, path) {
 		return ours.Comments(path)
 	}
+	if info, ok := Lookup(path); ok {
+		return readFolder(path, info.Dir, info.GoFiles)
+	}
 	if path != "builtin" && !std.Has(path) || goroot() == "" {
 		return nil
 	}
@@ -38,9 +41,13 @@ func readComments(path string) map[string]string {
 	if err != nil {
 		return nil
 	}
+	return readFolder(path, pkg.Dir, pkg.GoFiles)
+}
+
+func readFolder(path, dir string, names []string) map[string]string {
 	var files []string
-	for _, name := range pkg.GoFiles {
-		files = append(files, filepath.Join(pkg.Dir, name))
+	for _, name := range names {
+		files = append(files, filepath.Join(dir, name))
 	}
 	byName, _ := doctext.Read(path, files)
 	return byName

@@ -1,5 +1,5 @@
-// Package symbols holds what cells can import: the standard library and this
-// project's own packages. For each package it has the types for the checker, the
+// Package symbols holds what cells can import: the standard library, this project's
+// own packages, and those that plugins have added. For each package it has the types for the checker, the
 // compiled values, the doc comments, and source text for the generic part, which
 // has no compiled form.
 //
@@ -13,4 +13,4 @@ package symbols
 //
 //	go generate ./interp/symbols/internal/ours
 //
-// docs/architecture.md tells how to add a Go release.
+// docs/releases.md tells how to add a Go release.

@@ -2,6 +2,8 @@ package symbols
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -31,12 +33,17 @@ var GoVersion = version.Lang(Toolchain)
 
 // universe holds every package read so far. One that is only mentioned by
 // another is there too, incomplete, and is filled in place by its own import.
-var universe struct {
+var universe = struct {
 	sync.Mutex
 	packages map[string]*types.Package
+}{packages: map[string]*types.Package{"unsafe": types.Unsafe}}
+
+// IsBuiltIn reports whether tfrepl itself holds a package, so that no plugin need.
+func IsBuiltIn(path string) bool {
+	return path == "unsafe" || slices.Contains(ours.Paths, path) || std.Has(path)
 }
 
-// Import returns the package with the given path, the same one on every call.
+// Import returns the compiled form of a built-in package, the same one on every call.
 func Import(path string) (*types.Package, error) {
 	if path == "unsafe" {
 		return types.Unsafe, nil
@@ -67,19 +74,16 @@ func importLocked(path string) (*types.Package, error) {
 	case std.Has(path):
 		exportData = std.ExportData
 	default:
-		return nil, refusal(path)
+		return nil, cmp.Or(Refusal(path), fmt.Errorf("package %s has not been imported%s", path, Hint(path)))
 	}
 	data, err := exportData(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the types of %s: %w", path, err)
 	}
-	if universe.packages == nil {
-		universe.packages = map[string]*types.Package{"unsafe": types.Unsafe}
-	}
 	return gcexportdata.Read(bytes.NewReader(data), Fset, universe.packages, path)
 }
 
-// imported lists the packages that Import has returned.
+// imported lists the packages whose export data has been read.
 func imported() []string {
 	universe.Lock()
 	defer universe.Unlock()
@@ -92,22 +96,32 @@ func imported() []string {
 	return paths
 }
 
-func refusal(path string) error {
+// Refusal says why cells can never import a package, or is nil.
+func Refusal(path string) error {
 	if path == "C" {
-		return fmt.Errorf("cells cannot use cgo")
+		return errors.New("cells cannot use cgo; put that code in a package of your module, and import it")
 	}
-	if reason := leftout.Impossible[path] + leftout.Intrusive[path]; reason != "" {
+	if reason := leftout.Impossible[path]; reason != "" {
 		return fmt.Errorf("package %s is not available in cells: %s", path, reason)
 	}
-	hint := ""
-	if meant, ok := ByName(packageName(path)); ok && !strings.Contains(path, ".") {
-		hint = fmt.Sprintf("; did you mean %q?", meant)
-	}
-	return fmt.Errorf("package %s is not available: for now, cells can import only the standard library and tfrepl's tf, op, nn, tfio and display%s", path, hint)
+	return nil
 }
 
-// Paths returns the paths of the packages that cells can import, sorted.
+// Hint returns the end of a message about a package that does not exist, if a
+// built-in one is likely to be meant.
+func Hint(path string) string {
+	if meant, ok := ByName(packageName(path)); ok && !strings.Contains(path, ".") && meant != path {
+		return fmt.Sprintf("; did you mean %q?", meant)
+	}
+	return ""
+}
+
+// Paths returns the paths of the packages that cells can import without a build, sorted.
 func Paths() []string {
+	return slices.Sorted(slices.Values(slices.Concat(builtInPaths(), boundPaths())))
+}
+
+func builtInPaths() []string {
 	paths := slices.DeleteFunc(slices.Concat(std.Paths(), ours.Paths), func(path string) bool {
 		return strings.Contains(path, "/internal/")
 	})
@@ -125,7 +139,7 @@ var preferred = map[string]string{
 
 var pathsByName = sync.OnceValue(func() map[string]string {
 	paths := map[string]string{}
-	for _, path := range Paths() {
+	for _, path := range builtInPaths() {
 		paths[packageName(path)] = path
 	}
 	for name, path := range preferred {

@@ -179,12 +179,11 @@ func TestOneUniverse(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for path, want := range map[string]string{
-		"github.com/google/uuid": "only the standard library",
-		"internal/abi":           "only the standard library",
+		"github.com/google/uuid": "has not been imported",
+		"internal/abi":           "has not been imported",
 		"json":                   `did you mean "encoding/json"?`,
-		"expvar":                 "DefaultServeMux",
+		"plugin":                 "built together",
 		"C":                      "cgo",
-		"":                       "not available",
 	} {
 		if _, err := symbols.Import(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", path, err, want)

@@ -1,9 +1,12 @@
 package symbols
 
 import (
+	"cmp"
 	"reflect"
+	"slices"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/ours"
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/std"
 )
@@ -17,10 +20,18 @@ type typeName struct{ path, name string }
 
 var loaded struct {
 	sync.Mutex
-	tables map[string]table
-	walked map[string]bool // packages whose symbols have been searched for types
-	seen   map[reflect.Type]bool
-	named  map[typeName]reflect.Type
+	tables   map[string]table
+	walked   map[string]bool // packages whose symbols have been searched for types
+	seen     map[reflect.Type]bool
+	named    map[typeName]reflect.Type
+	added    []string // the packages whose tables came from plugins
+	switches map[switchKey]*rtype.Switch
+}
+
+// A switchKey is what the versions of an edited package's function have in common.
+type switchKey struct {
+	importPath, name string
+	signature        reflect.Type
 }
 
 // tableOf returns nil for an unknown package. The caller holds the lock.
@@ -30,6 +41,7 @@ func tableOf(path string) table {
 		loaded.walked = map[string]bool{}
 		loaded.seen = map[reflect.Type]bool{}
 		loaded.named = map[typeName]reflect.Type{}
+		loaded.switches = map[switchKey]*rtype.Switch{}
 	}
 	t, ok := loaded.tables[path]
 	if !ok {
@@ -41,12 +53,44 @@ func tableOf(path string) table {
 	return t
 }
 
+func addTables(tables map[string]map[string]any) {
+	loaded.Lock()
+	defer loaded.Unlock()
+	for path, entries := range tables {
+		if tableOf(path) == nil {
+			loaded.tables[path], loaded.added = table{}, append(loaded.added, path)
+		}
+		for name, symbol := range entries {
+			if loaded.tables[path][name] == nil {
+				loaded.tables[path][name], loaded.walked[path] = symbol, false
+			}
+		}
+	}
+}
+
+// switchFuncs has the functions of all versions of a package lead to those at path.
+func switchFuncs(importPath, path string) {
+	loaded.Lock()
+	defer loaded.Unlock()
+	for name, symbol := range tableOf(path) {
+		if fn := reflect.ValueOf(symbol); fn.Kind() == reflect.Func {
+			key := switchKey{importPath, name, fn.Type()}
+			loaded.switches[key] = cmp.Or(loaded.switches[key], new(rtype.Switch))
+			loaded.switches[key].Set(fn)
+		}
+	}
+}
+
 // Value returns a package's non-generic function, or its variable, addressable.
 func Value(path, name string) (reflect.Value, bool) {
+	importPath := ImportPath(path)
 	loaded.Lock()
 	defer loaded.Unlock()
 	switch v := reflect.ValueOf(tableOf(path)[name]); {
 	case v.Kind() == reflect.Func:
+		if s := loaded.switches[switchKey{importPath, name, v.Type()}]; s != nil {
+			return s.Value(v.Type()), true
+		}
 		return v, true
 	case v.Kind() == reflect.Pointer && !v.IsNil():
 		return v.Elem(), true
@@ -67,7 +111,7 @@ func Type(path, name string) (reflect.Type, bool) {
 	if t, ok := loaded.named[wanted]; ok {
 		return t, true
 	}
-	for _, root := range append([]string{path}, imported()...) {
+	for _, root := range slices.Concat([]string{path}, imported(), loaded.added) {
 		if loaded.walked[root] {
 			continue
 		}

@@ -2,6 +2,7 @@ package celltype
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
@@ -57,6 +58,25 @@ func Adapt(v reflect.Value, t reflect.Type) reflect.Value {
 		adapted.Set(Current(v.Elem()))
 	}
 	return adapted
+}
+
+// CanAdaptFunc reports whether [AdaptFunc] can give a function of type have the type want.
+func CanAdaptFunc(have, want reflect.Type) bool {
+	canAdapt := func(a, b reflect.Type) bool { return a.Kind() == reflect.Interface || SameLayout(a, b) }
+	return slices.EqualFunc(slices.Collect(have.Ins()), slices.Collect(want.Ins()), canAdapt) &&
+		slices.EqualFunc(slices.Collect(have.Outs()), slices.Collect(want.Outs()), canAdapt)
+}
+
+// HasCompiledLayout reports whether t's storage form is laid out as the compiler
+// would lay t out. An interface with methods is not, unless it is compiled.
+func (t *Type) HasCompiledLayout() bool { return t.hasCompiledLayout(map[*Type]bool{}) }
+
+func (t *Type) hasCompiledLayout(seen map[*Type]bool) bool {
+	if seen[t] {
+		return true
+	}
+	seen[t] = true
+	return len(t.Methods) == 0 && !slices.ContainsFunc(t.parts(), func(part *Type) bool { return !part.hasCompiledLayout(seen) })
 }
 
 // AdaptFunc returns the compiled function fn with the type want, which is the

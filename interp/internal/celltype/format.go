@@ -25,10 +25,15 @@ func (t *Type) format(full bool) string {
 		return t.Host.PkgPath() + "." + t.Host.Name()
 	case t.Host != nil:
 		return t.Host.String()
-	case t.Name != "" && len(t.TypeArgs) > 0:
-		return t.Name + "[" + list(t.TypeArgs, true, ",") + "]"
 	case t.Name != "":
-		return t.Name
+		name := t.Name
+		if _, bare, _ := strings.Cut(name, "."); full {
+			name = t.PkgPath + "." + bare
+		}
+		if len(t.TypeArgs) > 0 {
+			name += "[" + list(t.TypeArgs, true, ",") + "]"
+		}
+		return name
 	}
 	var members []string
 	switch t.Kind {

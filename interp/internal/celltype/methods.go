@@ -19,11 +19,19 @@ type methodSet struct {
 	entries map[MethodKey]*rtype.Forwarder
 }
 
-func (s *methodSet) exported() []MethodKey {
+// visible returns the methods that compiled code can call: all but the cells' own
+// unexported ones.
+func (s *methodSet) visible() []MethodKey {
 	if s == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.keys), func(k MethodKey) bool { return k.PkgPath != "" })
+	return slices.DeleteFunc(slices.Clone(s.keys), func(k MethodKey) bool { return k.PkgPath == "main" })
+}
+
+// compareKeys is the order of the runtime's method tables.
+func compareKeys(a, b MethodKey) int {
+	isPrivate := func(k MethodKey) int { return min(len(k.PkgPath), 1) }
+	return cmp.Or(isPrivate(a)-isPrivate(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.PkgPath, b.PkgPath))
 }
 
 // SetMethods gives t its method set. Each function takes the receiver first, and
@@ -34,7 +42,7 @@ func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
 	typesLock.Lock()
 	defer typesLock.Unlock()
 	set := &methodSet{entries: map[MethodKey]*rtype.Forwarder{}}
-	set.keys = slices.SortedFunc(maps.Keys(methods), func(a, b MethodKey) int { return cmp.Compare(a.Name, b.Name) })
+	set.keys = slices.SortedFunc(maps.Keys(methods), compareKeys)
 	old := t.methods.Load()
 	if old != nil {
 		maps.Copy(set.entries, old.entries)
@@ -46,7 +54,7 @@ func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
 		set.entries[key].Aim(body)
 	}
 	t.methods.Store(set)
-	return !slices.Equal(old.exported(), set.exported()) && t.dropPublic()
+	return !slices.Equal(old.visible(), set.visible()) && t.dropPublic()
 }
 
 // entry returns a function value, of no particular type, that calls a method's latest body.
@@ -116,16 +124,25 @@ func HostMethod(receiver reflect.Type, key MethodKey) reflect.Value {
 	if known, ok := hostMethods.Load(hostMethodKey{receiver, key}); ok {
 		return known.(reflect.Value)
 	}
-	var fn reflect.Value
-	if m, ok := receiver.MethodByName(key.Name); ok && m.Func.IsValid() {
-		in := slices.Collect(m.Type.Ins())[1:]
-		signature := reflect.FuncOf(in, slices.Collect(m.Type.Outs()), m.Type.IsVariadic())
+	fn := MethodByName(receiver, key.PkgPath, key.Name)
+	if fn.IsValid() {
+		in := slices.Collect(fn.Type().Ins())[1:]
+		signature := reflect.FuncOf(in, slices.Collect(fn.Type().Outs()), fn.Type().IsVariadic())
 		// An instance of a generic type, such as iter.Seq[int], has a compiled form
 		// and one of ours, which only the spelling connects.
-		if signature == key.Signature.Public() || signature.String() == key.Signature.String() {
-			fn = m.Func
+		if signature != key.Signature.Public() && signature.String() != key.Signature.String() {
+			fn = reflect.Value{}
 		}
 	}
 	hostMethods.Store(hostMethodKey{receiver, key}, fn)
 	return fn
+}
+
+// MethodByName is [HostMethod] for any signature. Only an unexported method has a pkgPath.
+func MethodByName(receiver reflect.Type, pkgPath, name string) reflect.Value {
+	if pkgPath != "" {
+		return rtype.PrivateMethod(receiver, pkgPath, name)
+	}
+	method, _ := receiver.MethodByName(name)
+	return method.Func
 }

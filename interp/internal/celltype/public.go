@@ -113,8 +113,8 @@ func (b *publicBuilder) start(t *Type) *rtype.Draft {
 	pointer := composite(&Type{Kind: reflect.Pointer, Elem: t})
 	t.usedBy(pointer)
 	pointer.usedBy(t)
-	draft := t.draft(t.String(), t.PkgPath, len(t.methods.Load().exported()))
-	pointerDraft := draft.Pointer(len(pointer.methods.Load().exported()))
+	draft := t.draft(t.String(), t.PkgPath, len(t.methods.Load().visible()))
+	pointerDraft := draft.Pointer(len(pointer.methods.Load().visible()))
 	b.forms[t], b.forms[pointer] = draft.Type(), pointerDraft.Type()
 	b.drafts = append(b.drafts, draftOf{draft, t}, draftOf{pointerDraft, pointer})
 	return draft
@@ -122,13 +122,13 @@ func (b *publicBuilder) start(t *Type) *rtype.Draft {
 
 // defineMethods has the runtime's method table lead to t's entries.
 func (b *publicBuilder) defineMethods(t *Type, draft *rtype.Draft) {
-	for i, key := range t.methods.Load().exported() {
+	for i, key := range t.methods.Load().visible() {
 		signature := b.formFor(t, key.Signature)
 		direct, viaPointer := t.entry(key), t.entry(key)
 		if t.Kind != reflect.Pointer {
 			viaPointer = composite(&Type{Kind: reflect.Pointer, Elem: t}).entry(key)
 		}
-		b.methods = append(b.methods, func() { draft.SetMethod(i, key.Name, signature, direct, viaPointer) })
+		b.methods = append(b.methods, func() { draft.SetMethod(i, key.Name, key.PkgPath, signature, direct, viaPointer) })
 	}
 }
 

@@ -13,9 +13,10 @@ import (
 // it may exist before [Draft.Define] and every [Draft.SetMethod] have run.
 type Draft struct {
 	*header
-	kind    reflect.Kind
-	params  []*header
-	methods []method
+	kind     reflect.Kind
+	uncommon *uncommon
+	params   []*header
+	methods  []method
 }
 
 // A Spec describes the type to draft.
@@ -24,7 +25,7 @@ type Spec struct {
 	PkgPath string       // empty if the type has no name
 	Shape   reflect.Type // any type with the same kind and memory layout
 	Params  int          // parameters and results, for a function type
-	Methods int          // exported methods
+	Methods int
 }
 
 // drafted counts drafts, for their hashes.
@@ -47,10 +48,11 @@ func New(spec Spec) *Draft {
 	d.name = nameOffset(spec.String)
 	d.hash = drafted.Add(1) * hashSpread
 	tail := unsafe.Add(unsafe.Pointer(d.header), descriptorSize(kind))
-	*(*uncommon)(tail) = uncommon{count: uint16(spec.Methods), exported: uint16(spec.Methods), methodsOffset: uint32(methodsAt)}
+	d.uncommon = (*uncommon)(tail)
+	*d.uncommon = uncommon{count: uint16(spec.Methods), exported: uint16(spec.Methods), methodsOffset: uint32(methodsAt)}
 	if spec.PkgPath != "" {
 		d.flags = flagNamed
-		(*uncommon)(tail).pkgPath = nameOffset(spec.PkgPath)
+		d.uncommon.pkgPath = nameOffset(spec.PkgPath)
 	}
 	d.params = unsafe.Slice((**header)(unsafe.Add(tail, unsafe.Sizeof(uncommon{}))), spec.Params)
 	d.methods = unsafe.Slice((*method)(unsafe.Add(tail, methodsAt)), spec.Methods)
@@ -121,11 +123,15 @@ func (d *Draft) DefineStruct(pkgPath string, fields []Field) {
 	descriptor.fields, descriptor.pkgPath = named, path
 }
 
-// SetMethod defines the i'th method, in order of name. The signature has no
-// receiver. The two function values take it first: direct as it is, and viaPointer
-// through a pointer.
-func (d *Draft) SetMethod(i int, name string, signature reflect.Type, direct, viaPointer reflect.Value) {
+// SetMethod defines the i'th method, in order of name with the exported ones first.
+// Only an unexported one has a pkgPath. The signature has no receiver. The two
+// function values take it first: direct as it is, and viaPointer through a pointer.
+func (d *Draft) SetMethod(i int, name, pkgPath string, signature reflect.Type, direct, viaPointer reflect.Value) {
 	m := method{name: nameOffset(name), signature: offsetOf(unsafe.Pointer(headerOf(signature)))}
+	if pkgPath != "" {
+		m.name = privateNameOffset(name, pkgPath)
+		d.uncommon.exported--
+	}
 	m.direct = offsetOf(codePointer(direct))
 	m.viaInterface = m.direct
 	if !d.pointerShaped() {

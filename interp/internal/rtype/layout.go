@@ -120,9 +120,10 @@ func offsetOf(p unsafe.Pointer) int32
 
 // Bits of an encoded name's first byte.
 const (
-	nameExported = 1 << 0
-	nameHasTag   = 1 << 1
-	nameEmbedded = 1 << 3
+	nameExported   = 1 << 0
+	nameHasTag     = 1 << 1
+	nameHasPkgPath = 1 << 2 // the handle of that name comes last
+	nameEmbedded   = 1 << 3
 )
 
 // encodeName writes an abi.Name: flags, then the name and any tag, each after its length.
@@ -142,6 +143,13 @@ func encodeName(name, tag string, embedded bool) *byte {
 }
 
 func nameOffset(name string) int32 { return offsetOf(unsafe.Pointer(encodeName(name, "", false))) }
+
+// privateNameOffset is nameOffset for an unexported method of the given package.
+func privateNameOffset(name, pkgPath string) int32 {
+	encoded := append(binary.AppendUvarint([]byte{nameHasPkgPath}, uint64(len(name))), name...)
+	encoded = binary.NativeEndian.AppendUint32(encoded, uint32(nameOffset(pkgPath)))
+	return offsetOf(unsafe.Pointer(&encoded[0]))
+}
 
 var kept struct {
 	sync.Mutex

@@ -19,7 +19,7 @@ func TestMethodsAreCalledByCompiledCode(t *testing.T) {
 				return []reflect.Value{reflect.ValueOf(fmt.Sprint("<", reflect.Indirect(args[0]), ">"))}
 			})
 		}
-		d.SetMethod(0, "String", reflect.TypeFor[func() string](), method(underlying), method(reflect.PointerTo(underlying)))
+		d.SetMethod(0, "String", "", reflect.TypeFor[func() string](), method(underlying), method(reflect.PointerTo(underlying)))
 		runtime.GC()
 		v := Retype(reflect.ValueOf(sample), d.Type())
 		want := fmt.Sprint("<", sample, ">")
@@ -61,7 +61,7 @@ func TestLastStubJumpsToItsClosure(t *testing.T) {
 	used := stubsUsed.Swap(stubCount - 1)
 	defer stubsUsed.Store(used)
 	d := New(Spec{String: "main.C", PkgPath: "main", Shape: reflect.TypeFor[chan int](), Methods: 1})
-	d.SetMethod(0, "Error", reflect.TypeFor[func() string](), reflect.ValueOf(func(chan int) string { return "last" }), reflect.Value{})
+	d.SetMethod(0, "Error", "", reflect.TypeFor[func() string](), reflect.ValueOf(func(chan int) string { return "last" }), reflect.Value{})
 	if got := reflect.Zero(d.Type()).Interface().(error).Error(); got != "last" {
 		t.Errorf("got %q", got)
 	}

@@ -46,6 +46,8 @@ var facts = []fact{
 	{"a struct type's fields", fieldsHold},
 	{"the names in descriptors", namesHold},
 	{"a type's method table", methodsHold},
+	{"the runtime's list of types", lookupHolds},
+	{"unexported methods", privateMethodsHold},
 	{"interface values", interfaceHolds},
 	{"reflect.Value", valueHolds},
 	{"the functions that reflect.MakeFunc makes", madeFuncHolds},

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tfrepl/tfrepl/interp/symbols/internal/entry"
+	"github.com/tfrepl/tfrepl/interp/internal/entry"
 )
 
 // identifier is the name under which generated code imports a package.

@@ -15,7 +15,7 @@ import (
 	"strings"
 )
 
-//go:embed */generic*.go */*/generic*.go */*/*/generic*.go
+//go:embed */generic*.go */*/generic*.go */*/*/generic*
 var files embed.FS
 
 // Sources returns the files of the stand-in for a package in a Go release, such
