@@ -21,6 +21,8 @@ const (
 	bestPrefix      = "best/"
 	historyPrefix   = "history/"
 	optimizerPrefix = "optimizer/"
+	wordsPrefix     = "vocabulary/bytes/"
+	wordEndsPrefix  = "vocabulary/ends/"
 	randomKey       = "random"
 	inputKey        = "input"
 	textInputKey    = "text_input"
@@ -28,9 +30,9 @@ const (
 
 type contents map[string]*tf.Tensor
 
-// SaveCheckpoint writes the model's weights to a .ckpt, .npz or .safetensors
-// file. Unless optimizer is nil it adds the optimizer's state and that of tf's
-// randomness, so that training can go on as if it had never stopped.
+// SaveCheckpoint writes the model's weights and vocabularies to a .ckpt, .npz or
+// .safetensors file. Unless optimizer is nil it adds the optimizer's state and that
+// of tf's randomness, so that training can go on as if it had never stopped.
 func SaveCheckpoint(path string, model Layer, optimizer *Optimizer) error {
 	var inputs []spec
 	if n, ok := model.(*Network); ok && n.seen.Load() != nil {
@@ -68,6 +70,7 @@ func saveCheckpoint(path string, model Layer, o *Optimizer, inputs []spec, p *pr
 		c[historyPrefix+name] = tf.Const(values)
 	}
 	c.putInputs(inputs)
+	c.putVocabularies(model)
 	if o != nil {
 		maps.Copy(c, o.counters())
 		for i, w := range weights {
@@ -85,7 +88,10 @@ func loadCheckpoint(path string, model Layer, o *Optimizer, accept func(progress
 	if err != nil {
 		return err
 	}
-	if err := catching(func() error { return contents(c).restore(model, o, accept) }); err != nil {
+	err = catching(func() error {
+		return contents(c).withVocabularies(model, func() error { return contents(c).restore(model, o, accept) })
+	})
+	if err != nil {
 		return fmt.Errorf("load %s: %w", path, err)
 	}
 	return nil

@@ -12,8 +12,8 @@ import (
 )
 
 // A Lookup is a layer that turns strings into int64 ids by a vocabulary. Fit one to
-// data with [Lookup.Adapt] before its first use. tf.SaveModel saves the vocabulary,
-// so the saved model takes raw strings. The layer has no weights.
+// data with [Lookup.Adapt] before its first use. It has no weights, but checkpoints
+// and tf.SaveModel keep its vocabulary, so a saved model takes raw strings.
 type Lookup struct {
 	base
 	reserved  []string // the start of every vocabulary; its last stands for all that it lacks
@@ -84,11 +84,15 @@ func (l *Lookup) SetVocabulary(words []string) error {
 	case l.maxTokens > 0 && len(all) > l.maxTokens:
 		return fmt.Errorf("%s: the vocabulary has %d strings with the reserved ones, which is more than maxTokens", l.name, len(all))
 	}
+	l.set(all)
+	return nil
+}
+
+func (l *Lookup) set(vocabulary []string) {
 	l.words.Lock()
 	defer l.words.Unlock()
-	tf.Eagerly(func() { tf.Op("LookupTableImportV2", []any{l.table, all, tf.Arange(len(all))}, nil) })
-	l.vocabulary = all
-	return nil
+	tf.Eagerly(func() { tf.Op("LookupTableImportV2", []any{l.table, vocabulary, tf.Arange(len(vocabulary))}, nil) })
+	l.vocabulary = vocabulary
 }
 
 // Adapt sets the vocabulary to the most frequent strings of data, in Keras's order.
@@ -110,7 +114,7 @@ func (l *Lookup) Adapt(data any) error {
 			All() iter.Seq2[[]*tf.Tensor, error]
 		})
 		if !isStream {
-			count(tf.Const(data))
+			count(tensorOf(l.name, "data", data))
 			return nil
 		}
 		for element, err := range stream.All() {

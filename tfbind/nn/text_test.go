@@ -69,11 +69,21 @@ func TestATextModelResumesAndIsSavedWithItsVocabulary(t *testing.T) {
 	must(first.Fit(data))
 	second, data := textTrainer()
 	second.Checkpoint = first.Checkpoint
-	nn.Predict(second.Model, reviews)
 	must(second.Resume(data))
 	if fingerprint(second.Model) != fingerprint(whole.Model) {
 		t.Error("the resumed run differs from the whole one")
 	}
+
+	fresh := nn.TextVectorization(0, 3)
+	wantError(t, nn.LoadCheckpoint(first.Checkpoint, nn.Sequential(fresh, nn.Embedding(9, 4), nn.Flatten(), nn.Dense(1)), nil), "weights/0")
+	if fresh.Vocabulary() != nil {
+		t.Error("a load that failed has left its vocabulary")
+	}
+	wantError(t, nn.LoadCheckpoint(first.Checkpoint, nn.Sequential(nn.TextVectorization(4, 3)), nil), "maxTokens")
+	wantError(t, nn.LoadCheckpoint(first.Checkpoint, nn.Sequential(nn.StringLookup(0)), nil), "another kind")
+	net := nn.Sequential(fresh, nn.Embedding(8, 4), nn.Flatten(), nn.Dense(1))
+	check(nn.LoadCheckpoint(first.Checkpoint, net, nil))
+	wantClose(t, "loaded without Adapt", nn.Predict(net, reviews), nn.Predict(whole.Model, reviews))
 
 	f := tf.Function(func(x *tf.Tensor) *tf.Tensor { return nn.Predict(whole.Model, x) })
 	check(tf.SaveModel(filepath.Join(dir, "model"), f, tf.Input("text", tf.String, -1)))

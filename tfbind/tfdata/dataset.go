@@ -64,7 +64,7 @@ func (d *Dataset) All() iter.Seq2[[]*tf.Tensor, error] {
 func (d *Dataset) Each(yield func(x, y *tf.Tensor) bool) error {
 	d.mustExist("Each")
 	if len(d.specs) != 2 {
-		return misuse("Each", "the elements are %s, want inputs and targets; Map can make them so", describe(d.specs))
+		return misuse("Each", "the elements are %s, want inputs and targets; Map can make them so, or an nn.BatchStream over All can tell several inputs or targets from sample weights", describe(d.specs))
 	}
 	return d.run(tf.RandomKey, func(element []*tf.Tensor) bool { return yield(element[0], element[1]) })
 }
