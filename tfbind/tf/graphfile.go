@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
@@ -29,7 +30,7 @@ func LoadGraph(path string) (*Graph, error) {
 	}
 	g, err := ImportGraph(def)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, cmp.Or(savedmodel.OtherFormat(path), err))
+		return nil, fmt.Errorf("%s: %w", path, cmp.Or(foreign.Refusal(path), err))
 	}
 	return g, nil
 }

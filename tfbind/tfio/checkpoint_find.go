@@ -10,13 +10,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
 	"github.com/tfrepl/tfrepl/tfbind/tfio/internal/sstable"
 )
 
 // stateFile is the text in which TensorFlow notes a folder's latest checkpoint.
 const stateFile = "checkpoint"
 
-var latestLine = regexp.MustCompile(`(?m)^\W*model_checkpoint_path\s*:\s*(".*")`)
+var latestLine = regexp.MustCompile(`(?m)^\W*model_checkpoint_path\s*:\s*("[^\r\n]*")`)
 
 // namesCheckpoint reports whether a path of no known extension is for findPrefix.
 func namesCheckpoint(path string) bool {
@@ -100,7 +101,7 @@ func isV1(prefix string) bool {
 }
 
 func errV1(path string) error {
-	return fmt.Errorf("%s is a V1 checkpoint; %s", filepath.Base(path), convertV1)
+	return fmt.Errorf("%s is a V1 checkpoint; convert it in Python: %s", filepath.Base(path), foreign.ConvertV1)
 }
 
 func exists(path string) bool {

@@ -107,10 +107,15 @@ func DecodeImage(data []byte, channels ...int) (pixels *tf.Tensor, err error) {
 	switch {
 	case len(channels) > 1:
 		return nil, fmt.Errorf("DecodeImage: got %d numbers of channels, want at most one", len(channels))
+	case isCutGIF(data):
+		return nil, errors.New("DecodeImage: the GIF is cut short")
 	case len(channels) == 1:
 		attrs["channels"] = channels[0]
 	}
-	err = tf.Try(func() { pixels = tf.Op("DecodeImage", []any{string(data)}, attrs)[0] })
+	err = tf.Try(func() { pixels = tf.Op("DecodeImage", []any{data}, attrs)[0] })
+	if e, ok := errors.AsType[*tf.Error](err); ok {
+		e.Operands = nil // the caller gave no tensor
+	}
 	return pixels, err
 }
 

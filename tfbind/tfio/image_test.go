@@ -1,11 +1,13 @@
 package tfio
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
 	"image"
 	"image/color"
+	"image/gif"
 	"os"
 	"testing"
 
@@ -85,7 +87,11 @@ func TestDecodeImage(t *testing.T) {
 	check(SaveImage("t.jpg", gradient(tf.Uint8, 3)))
 	wantSame(t, "own channels", must(DecodeImage(must(os.ReadFile("t.png")))), gradient(tf.Uint8, 4))
 	wantSame(t, "RGB", must(DecodeImage(must(os.ReadFile("t.png")), 3)), gradient(tf.Uint8, 4).Slice("..., :3"))
-	for _, path := range []string{"t.png", "t.jpg"} {
+	var film bytes.Buffer
+	frame := image.NewPaletted(image.Rect(0, 0, 3, 2), color.Palette{color.White, color.Black, color.Gray{9}})
+	check(gif.EncodeAll(&film, &gif.GIF{Image: []*image.Paletted{frame, frame}, Delay: []int{1, 1}}))
+	check(os.WriteFile("t.gif", film.Bytes(), 0o666))
+	for _, path := range []string{"t.png", "t.jpg", "t.gif"} {
 		whole := must(os.ReadFile(path))
 		want := must(DecodeImage(whole))
 		for n := range whole {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -82,8 +82,8 @@ func writeFilesForPython() {
 		check(SaveImage(fmt.Sprintf("go%d.png", channels), gradient(tf.Uint8, channels)))
 	}
 	check(SaveImage("go.jpg", gradient(tf.Uint8, 3)))
-	for name, advice := range map[string]string{"py-v1.ckpt": convertV1, "py-session.meta": convertMeta, "py.tflite": convertLite} {
-		check(os.WriteFile(name+".advice", []byte(advice[strings.LastIndex(advice, "Python: ")+len("Python: "):]), 0o666))
+	for name, advice := range map[string]string{"py-v1.ckpt": foreign.ConvertV1, "py-session.meta": foreign.ConvertMeta, "py.tflite": foreign.ConvertLite} {
+		check(os.WriteFile(name+".advice", []byte(advice), 0o666))
 	}
 
 	// What a kill leaves halfway through replacing a checkpoint.

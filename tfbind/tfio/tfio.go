@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -140,17 +141,6 @@ var (
 	shardExtension      = regexp.MustCompile(`^\.data-\d+-of-\d+$`)
 )
 
-// The interop test runs the Python in these.
-const (
-	convertMeta = `to run it, freeze it for tf.LoadGraph in Python: ` +
-		`v1 = tf.compat.v1; v1.disable_eager_execution(); s = v1.Session(); v1.train.import_meta_graph(path).restore(s, prefix); ` +
-		`tf.io.write_graph(v1.graph_util.convert_variables_to_constants(s, s.graph_def, output_names), ".", "frozen.pb", as_text=False)`
-	convertLite = `load the SavedModel that it was made from, or copy the weights that you want in Python: ` +
-		`m = tf.lite.Interpreter(path); np.savez("w.npz", **{d["name"]: m.get_tensor(d["index"]) for d in m.get_tensor_details() if d["name"] in wanted})`
-	convertV1 = `convert it in Python: ` +
-		`r = tf.train.load_checkpoint(path); np.savez("w.npz", **{n: r.get_tensor(n) for n in r.get_variable_to_shape_map()})`
-)
-
 func formatOf(path string) (format, error) {
 	switch ext := strings.ToLower(filepath.Ext(path)); {
 	case ext == ".npy":
@@ -161,11 +151,10 @@ func formatOf(path string) (format, error) {
 		return format{readSafetensors, writeSafetensors}, nil
 	case checkpointExtension.MatchString(ext):
 		return format{readCheckpoint, writeCheckpoint}, nil
-	case ext == ".meta":
-		return format{}, fmt.Errorf("a .meta file is a graph of TensorFlow 1 without its weights, which the prefix %s loads; %s",
-			strings.TrimSuffix(path, filepath.Ext(path)), convertMeta)
-	case ext == ".tflite":
-		return format{}, errors.New("only TensorFlow Lite runs a .tflite file; " + convertLite)
+	case foreign.Refusal(path) != nil:
+		return format{}, foreign.Refusal(path)
+	case ext == ".pb":
+		return format{}, errors.New("a graph is read with tf.LoadGraph, and a SavedModel with tf.LoadModel")
 	case ext == ".tfrecord" || ext == ".tfrecords":
 		return format{}, errors.New("records are read with tfdata.Records, and written with tfio.SaveRecords")
 	case ext == ".index" || shardExtension.MatchString(ext):

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/replace"
@@ -72,14 +73,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// OtherFormat says what a file is that is neither a SavedModel nor a GraphDef, if its name tells.
-func OtherFormat(path string) error {
-	if kind := map[string]string{".tflite": "a TensorFlow Lite model", ".meta": "the graph of a TensorFlow 1 checkpoint"}[strings.ToLower(filepath.Ext(path))]; kind != "" {
-		return fmt.Errorf("the file is %s; the error of tfio.Load(%q) tells how to convert it", kind, path)
-	}
-	return nil
-}
-
 // CheckFolder says what to do with the things that people take for a SavedModel.
 func CheckFolder(dir string) error {
 	info, err := os.Stat(dir)
@@ -91,8 +84,8 @@ func CheckFolder(dir string) error {
 		return fmt.Errorf(`the file holds weights but no model; in Python, build the model, call model.load_weights(%q) and model.export("folder"), and load that folder`, dir)
 	case ext == ".keras" || ext == ".h5" || ext == ".hdf5":
 		return fmt.Errorf(`only Keras reads a %s file; export a SavedModel in Python, with keras.models.load_model(%q).export("folder"), and load that folder`, ext, dir)
-	case OtherFormat(dir) != nil:
-		return OtherFormat(dir)
+	case foreign.Refusal(dir) != nil:
+		return foreign.Refusal(dir)
 	case info.Name() == modelFile || info.Name() == modelTextFile:
 		return fmt.Errorf("want the model's folder, %s", filepath.Dir(dir))
 	default:
