@@ -89,5 +89,6 @@ func TestATextModelResumesAndIsSavedWithItsVocabulary(t *testing.T) {
 	check(tf.SaveModel(filepath.Join(dir, "model"), f, tf.Input("text", tf.String, -1)))
 	got := must(must(tf.LoadModel(filepath.Join(dir, "model"))).Call("serving_default", tf.Feeds{"text": reviews}))["output_0"]
 	wantClose(t, "saved", got, nn.Predict(whole.Model, reviews))
+	wantClose(t, "as a function", must(must(tf.LoadModel(filepath.Join(dir, "model"))).Func("serving_default")).Call(reviews), got)
 	wantClose(t, "learnt", got.Round().Flatten(), []float32{1, 0, 1, 0})
 }

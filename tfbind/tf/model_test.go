@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -94,7 +95,7 @@ func TestWhatIsNoModelIsRefused(t *testing.T) {
 		}
 	}
 	for path, want := range map[string]string{
-		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "net.weights.h5": `load_weights("net.weights.h5")`, "net.tflite": "a TensorFlow Lite model", "absent": "no such file",
+		"net.keras": `load_model("net.keras").export(`, "net.h5": "only Keras reads a .h5 file", "net.weights.h5": `load_weights("net.weights.h5")`, "net.tflite": "only TensorFlow Lite runs", "absent": "no such file",
 		"cut": "cut short", "bare": "variables.index is missing", "bare/saved_model.pb": "want the model's folder, bare",
 		"versions": "did you mean versions/1?", "cut/..": "holds no saved_model.pb",
 		source + "/tf1_two_graphs": `sets of tags: [["serve"] ["train" "negated"]]`, source + "/line_fit.pb": "tf.LoadGraph",
@@ -192,14 +193,58 @@ func TestAFailedSaveLeavesTheEarlierModel(t *testing.T) {
 }
 
 func TestTablesAreSavedWithAModel(t *testing.T) {
-	for _, op := range []string{"HashTableV2", "AnonymousHashTable", "MutableHashTableV2"} {
-		dir, table := t.TempDir(), tf.Op(op, nil, tf.Attrs{"key_dtype": tf.String, "value_dtype": tf.Int64})[0]
-		tf.Op("LookupTableImportV2", []any{table, tf.Const([][]byte{[]byte("a"), []byte("bc")}, tf.String), []int64{4, 5}}, nil)
+	for _, op := range []string{"HashTableV2", "AnonymousHashTable", "MutableHashTableV2", "MutableDenseHashTableV2", "AnonymousMutableDenseHashTable"} {
+		inputs, attrs, fill := []any(nil), tf.Attrs{"key_dtype": tf.String, "value_dtype": tf.Int64}, "LookupTableImportV2"
+		if strings.Contains(op, "Dense") {
+			inputs, attrs["initial_num_buckets"], fill = []any{"empty", "deleted"}, 8, "LookupTableInsertV2"
+		}
+		dir, table := t.TempDir(), tf.Op(op, inputs, attrs)[0]
+		tf.Op(fill, []any{table, tf.Const([][]byte{[]byte("a"), []byte("bc")}, tf.String), []int64{4, 5}}, nil)
+		tf.Op(fill, []any{tf.Op(op, inputs, attrs)[0], []string{"b"}, []int64{6}}, nil) // which is another table
 		find := tf.Function(func(words *tf.Tensor) *tf.Tensor { return raw("LookupTableFindV2", table, words, int64(-1)) })
 		wantPrinted(t, tf.SaveModel(dir, find, tf.Spec{Name: "words", DType: tf.String}), "<nil>")
 		m := orPanic(tf.LoadModel(dir))
 		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []string{"bc", "b"}})), "map[output_0:int64[2] [5 -1]]")
 		wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"words": []byte("a")})), "map[output_0:int64[] 4]")
+	}
+}
+
+func TestATableThatASignatureChangesIsSavedMutable(t *testing.T) {
+	dir, table := t.TempDir(), tf.Op("MutableHashTableV2", nil, tf.Attrs{"key_dtype": tf.String, "value_dtype": tf.Int64})[0]
+	word := tf.Input("word", tf.String)
+	find := tf.Function(func(word *tf.Tensor) *tf.Tensor { return raw("LookupTableFindV2", table, word, int64(-1)) })
+	insert := tf.Function(func(word *tf.Tensor) *tf.Tensor {
+		return tf.Cond(word.NotEqual(""), func() *tf.Tensor {
+			tf.Op("LookupTableInsertV2", []any{table, word, int64(7)}, nil)
+			return word
+		}, func() *tf.Tensor { return word })
+	})
+	wantPrinted(t, tf.SaveModel(dir, find, word), "<nil>")
+	wantPrinted(t, orPanic(orPanic(tf.LoadModel(dir)).Call("serving_default", tf.Feeds{"word": "b"})), "map[output_0:int64[] -1]")
+
+	insert.Call("b")
+	wantPrinted(t, tf.SaveModel(dir, find, word), "<nil>")
+	wantPrinted(t, orPanic(orPanic(tf.LoadModel(dir)).Func("serving_default")).Call("b"), "int64[] 7")
+
+	wantPrinted(t, tf.SaveModel(dir, find, word, tf.Signature("insert", insert, word)), "<nil>")
+	m := orPanic(tf.LoadModel(dir))
+	orPanic(m.Call("insert", tf.Feeds{"word": "a"}))
+	wantPrinted(t, orPanic(m.Call("serving_default", tf.Feeds{"word": "a"})), "map[output_0:int64[] 7]")
+}
+
+func TestLiteAndMetaFilesAreRefusedByName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for path, advice := range map[string]string{"m.tflite": "tf.lite.Interpreter", "m.ckpt.meta": "import_meta_graph"} {
+		if err := os.WriteFile(path, []byte("\x1c\x00\x00\x00TFL3"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		_, asModel := tf.LoadModel(path)
+		_, asGraph := tf.LoadGraph(path)
+		for _, err := range []error{asModel, asGraph} {
+			if err == nil || !strings.Contains(err.Error(), advice) {
+				t.Errorf("%s: got %v", path, err)
+			}
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 // loader reads: placeholders, a call for each signature, variables and a saver.
 type modelWriter struct {
 	graph    *Graph
+	bodies   []*Graph            // the traces of all signatures
 	standIns map[*Tensor]*Tensor // tensors from outside the functions, to handles in graph
 	entries  []checkpointEntry
 }
@@ -26,8 +27,7 @@ type checkpointEntry struct {
 
 func (e checkpointEntry) isTable() bool { return len(e.values) == 2 }
 
-func (w *modelWriter) addSignature(e *export) (sig savedmodel.Signature) {
-	body, names := e.trace()
+func (w *modelWriter) addSignature(e *export, body *Graph, names []string) (sig savedmodel.Signature) {
 	g, tr := w.graph, body.trace
 	defer g.lock("SaveModel")()
 	var inputs []*Tensor
@@ -83,11 +83,11 @@ func (w *modelWriter) standIn(t *Tensor) *Tensor {
 		e.handle = g.add(name, "VarHandleOp", Attrs{"dtype": t.dtype, "shape": t.shape, "shared_name": name})
 	case t.origin != nil && t.origin.table != nil:
 		// In Python, all models' tables have their names in one place.
-		table := t.origin.table
+		table := t.origin.table.usedBy(w.bodies, t)
 		attrs := table.attrs(fmt.Sprintf("table_%x", rand.Uint64()))
-		e.handle, e.values = g.add(g.unique("table"), table.op, attrs), table.contents(t)
+		e.handle, e.values = g.add(g.unique("table"), table.op, attrs, table.reservedKeys...), table.contents(t)
 	default:
-		panic(errorf("", nil, "the function uses a %v made outside it, such as a queue, an iterator or a MutableDenseHashTable, which cannot be saved", t.dtype))
+		panic(errorf("", nil, "the function uses a %v made outside it, such as a queue or an iterator, which cannot be saved", t.dtype))
 	}
 	w.standIns[t], w.entries = e.handle, append(w.entries, e)
 	return e.handle

@@ -21,7 +21,8 @@ import (
 // Two raw habits are not kept: a queue or table made without a shared_name is a
 // new one, and the Inplace ops change a copy.
 func Op(name string, inputs []any, attrs Attrs) []*Tensor {
-	if len(inputs) == 0 && currentScope().trace == nil {
+	mayMakeResource := len(inputs) == 0 || namedTableOps[name] != ""
+	if mayMakeResource && currentScope().trace == nil {
 		attrs = withOwnName(definition(name), attrs)
 	}
 	p := lookup(name, attrs)
@@ -61,8 +62,8 @@ func Op(name string, inputs []any, attrs Attrs) []*Tensor {
 	}
 	k := p.kernelFor(flat, counts)
 	outputs := dispatch(k, flat, nil)
-	if len(flat) == 0 {
-		noteTable(k, outputs)
+	if mayMakeResource {
+		noteTable(k, flat, outputs)
 	}
 	return outputs
 }

@@ -65,12 +65,20 @@ func saveModel(dir string, first *export) (err error) {
 	w := modelWriter{graph: NewGraph(), standIns: map[*Tensor]*Tensor{}}
 	meta := savedmodel.NewMetaGraph(Version())
 	var keys []string
-	for _, e := range append([]*export{first}, first.others...) {
+	exports := append([]*export{first}, first.others...)
+	outputs := make([][]string, len(exports))
+	w.bodies = make([]*Graph, len(exports))
+	for i, e := range exports {
 		if e.key == "" || strings.HasPrefix(e.key, "__") || slices.Contains(keys, e.key) {
 			return fmt.Errorf("the signature key %q is empty, reserved or taken", e.key)
 		}
 		keys = append(keys, e.key)
-		if err := Try(func() { meta = meta.WithSignature(e.key, w.addSignature(e)) }); err != nil {
+		if err := Try(func() { w.bodies[i], outputs[i] = e.trace() }); err != nil {
+			return fmt.Errorf("%s: %w", e.key, err)
+		}
+	}
+	for i, e := range exports {
+		if err := Try(func() { meta = meta.WithSignature(e.key, w.addSignature(e, w.bodies[i], outputs[i])) }); err != nil {
 			return fmt.Errorf("%s: %w", e.key, err)
 		}
 	}

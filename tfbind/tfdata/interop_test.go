@@ -55,6 +55,15 @@ func writeFilesForPython() {
 	check(text.Adapt([]string{"Good, good film!", "a bad\tfilm", "GOOD École", "it's bad_ [UNK] ¿x?", ""}))
 	check(tf.SaveModel("go-text", tf.Function(func(x *tf.Tensor) *tf.Tensor { return nn.Predict(text, x) }), tf.Input("text", tf.String, -1)))
 
+	static := op("HashTableV2", tf.Attrs{"key_dtype": tf.String, "value_dtype": tf.Int64})
+	dense := op("MutableDenseHashTableV2", tf.Attrs{"value_dtype": tf.Int64, "initial_num_buckets": 8}, "empty", "deleted")
+	tf.Op("InitializeTableV2", []any{static, []string{"a", "b"}, []int{1, 2}}, nil)
+	tf.Op("LookupTableInsertV2", []any{dense, []string{"b", "c"}, []int{10, 20}}, nil)
+	check(tf.SaveModel("go-tables", tf.Function(func(records *tf.Tensor) *tf.Tensor {
+		keys := ParseExample(records, tf.Input("key", tf.String))[0]
+		return op("LookupTableFindV2", nil, static, keys, 0).Add(op("LookupTableFindV2", nil, dense, keys, 0))
+	}), tf.Input("examples", tf.String, -1)))
+
 	for path, channels := range map[string]int{"b/1.jpg": 3, "b/2.jpg": 1, "a/1.png": 4, "C/deep/1.png": 3} {
 		path = filepath.Join("go-images", path)
 		check(os.MkdirAll(filepath.Dir(path), 0o777))

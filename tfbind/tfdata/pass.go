@@ -143,7 +143,10 @@ func (p *pass) explain(err error, count int) error {
 	return plainly(fmt.Sprint("element ", count+1), err)
 }
 
-var pipelineBoilerplate = regexp.MustCompile(`Error in user-defined function passed to \S+ transformation with iterator: \S+: `)
+var (
+	pipelineBoilerplate = regexp.MustCompile(`Error in user-defined function passed to \S+ transformation with iterator: \S+: |Name: <unknown>, `)
+	unevenBatch         = regexp.MustCompile(`^Cannot (batch tensors with different shapes|add tensor to the batch)`)
+)
 
 // plainly replaces the op in an error, which the user never called, by where it arose.
 func plainly(where string, err error) error {
@@ -153,6 +156,9 @@ func plainly(where string, err error) error {
 	}
 	plain := *e
 	plain.Op, plain.Operands, plain.Message = where, nil, pipelineBoilerplate.ReplaceAllString(e.Message, "")
+	if unevenBatch.MatchString(plain.Message) {
+		plain.Message += "; Batch wants elements of one shape, so Resize or Reshape them in a Map, or use PaddedBatch"
+	}
 	return &plain
 }
 

@@ -94,6 +94,7 @@ func TestAFailedMapSaysWhere(t *testing.T) {
 	if want := "element 4: indices = 3 is not in [0, 3)"; got != "0 1 2" || fmt.Sprint(err) != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
+	wantFailure(t, count(3).Map(func(n *tf.Tensor) *tf.Tensor { return op("Range", nil, 0, n, 1) }).Batch(3), "PaddedBatch")
 }
 
 func noisy(x *tf.Tensor) *tf.Tensor { return x.Add(tf.RandomInt(0, 1<<50)) }

@@ -47,6 +47,17 @@ def check_text() -> None:
     np.testing.assert_array_equal(got, layer(TEXTS))
 
 
+def check_tables() -> None:
+    def record(key: bytes) -> Any:
+        feature = tf.train.Feature(bytes_list=tf.train.BytesList(value=[key]))
+        return tf.train.Example(features=tf.train.Features(feature={"key": feature}))
+
+    model = tf.saved_model.load("go-tables")
+    examples = tf.constant([record(key).SerializeToString() for key in (b"a", b"b", b"c", b"d")])
+    got = model.signatures["serving_default"](examples=examples)["output_0"]
+    np.testing.assert_array_equal(got, [1, 12, 20, 0])
+
+
 def write_images() -> None:
     data = keras.utils.image_dataset_from_directory("go-images", image_size=(9, 14), shuffle=False)
     images, labels = next(iter(data))
@@ -57,4 +68,5 @@ def write_images() -> None:
 if __name__ == "__main__":
     exchange_records()
     check_text()
+    check_tables()
     write_images()
