@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -47,7 +48,8 @@ func TestAnExportedProgramPrintsWhatItsCellsDo(t *testing.T) {
 	t.Parallel()
 	folder, _ := filepath.Abs("testdata/export")
 	program, got := exportAndRun(t, folder+"/cells.txt")
-	if want := startSession(t).run(fmt.Sprintf("os.Chdir(%q)\n%%load cells.txt", folder)); got != want {
+	printed := startSession(t).run(fmt.Sprintf("os.Chdir(%q)\n%%load cells.txt", folder))
+	if want := regexp.MustCompile(`(?m)^notice: .*\n`).ReplaceAllString(printed, ""); got != want {
 		t.Errorf("the program printed\n%s\nand the cells\n%s\n%s", got, want, program)
 	}
 	for _, readable := range []string{"\tx := 1 // stays in main\n", "\tx = x + 1\n", "\tx2 := ", "\t// grow gets a second body below.\n\tgrow = func("} {

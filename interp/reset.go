@@ -18,9 +18,10 @@ func reset(e *execution, args string) error {
 		}
 	}
 	for _, name := range names {
-		e.scope.Forget(name)
+		e.installer.Forget(name)
 	}
 	if len(names) == 0 {
+		e.installer.Close()
 		*e.session = *newSession()
 		notice.Forget()
 	}

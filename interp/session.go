@@ -95,6 +95,7 @@ func (e *execution) part(text string) *engine.Error {
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
+	defer e.installer.Finish()
 	e.sources.Add(cell.Cell)
 	run := &machine.Run{
 		Program:  e.File != "",

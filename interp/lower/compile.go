@@ -2,25 +2,31 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
-	"iter"
-	"maps"
+	"weak"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/weaklist"
 )
 
 // A Linker compiles the units of one session, one at a time.
 type Linker struct {
-	// Methods has the symbol of every method that a named type has now.
-	Methods map[*types.Func]*Symbol
+	tables map[*celltype.Type]weak.Pointer[methodTable]      // of the types whose method sets the machine has
+	locals map[weak.Pointer[types.TypeName]][]*celltype.Type // type arguments of the instance that declares each
+	epoch  int                                               // changes when compiled instances may be stale
 
-	boxed  map[*celltype.Type]types.Type        // types whose method sets the machine has
-	locals map[*types.TypeName][]*celltype.Type // type arguments of the instance that declares each
-	epoch  int                                  // changes when compiled instances may be stale
+	// These decide what stays alive: see lifetime.go.
+	stored       *storedTables
+	cache        []any            // tables and instances that the next cell may need again
+	instantiated map[*Symbol]bool // the symbols of those instances
+	codes        weaklist.List[machine.Code]
+	sweeps       int
+	isExposed    bool // a compiled package may have kept a value of a cell's type
 
 	afterPass func(pass string, f *function) // for tests
 }
@@ -28,14 +34,19 @@ type Linker struct {
 // NewLinker returns a Linker that has compiled nothing.
 func NewLinker() *Linker {
 	return &Linker{
-		Methods: map[*types.Func]*Symbol{},
-		boxed:   map[*celltype.Type]types.Type{},
-		locals:  map[*types.TypeName][]*celltype.Type{},
+		tables:       map[*celltype.Type]weak.Pointer[methodTable]{},
+		locals:       map[weak.Pointer[types.TypeName]][]*celltype.Type{},
+		stored:       new(storedTables),
+		instantiated: map[*Symbol]bool{},
 	}
 }
 
-// Types yields the types that the Linker may look at again.
-func (l *Linker) Types() iter.Seq[types.Type] { return maps.Values(l.boxed) }
+// VisitTypes visits the types that the Linker may look at again.
+func (l *Linker) VisitTypes(visit func(types.Type)) {
+	for _, table := range l.liveTables() {
+		visit(table.of)
+	}
+}
 
 // Generated is a letter that marks the names which tfrepl makes up. No user is
 // likely to type it: it is U+01C0.
@@ -47,33 +58,40 @@ type compilation struct {
 	root    *Unit
 	units   []*Unit                  // the root, and those that it takes generic code from
 	symbols map[types.Object]*Symbol // of all those units
+	origins map[ast.Node]any         // likewise
 	program *ssa.Program
 	markers []marker
 
 	described map[types.Type]*celltype.Type
 	started   map[*celltype.Type]bool // named types whose description has begun
 	funcs     map[*ssa.Function]*machine.Func
+	instances map[*ssa.Function]*instance
 	queue     []*ssa.Function
 	owner     *ssa.Function // being lowered
 	pos       token.Pos     // being lowered
 
-	methodsDone map[*celltype.Type]bool
-	installs    []func()
-	undos       []func()
-	outdated    bool
+	stale     []*methodTable // those to make again, because methods have changed
+	tableDone map[*celltype.Type]*methodTable
+	needed    []*methodTable // by the function being lowered
+	toStore   []*methodTable
+	installs  []func()
+	undos     []func()
+	outdated  bool
 }
 
 // Compile gives the unit's functions their code. If it fails, with a *Refusal,
 // nothing has changed. outdated reports that stored values need [celltype.Upgrade].
 func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 	c := &compilation{
-		Linker:      l,
-		root:        unit,
-		symbols:     map[types.Object]*Symbol{},
-		described:   map[types.Type]*celltype.Type{},
-		started:     map[*celltype.Type]bool{},
-		funcs:       map[*ssa.Function]*machine.Func{},
-		methodsDone: map[*celltype.Type]bool{},
+		Linker:    l,
+		root:      unit,
+		symbols:   map[types.Object]*Symbol{},
+		described: map[types.Type]*celltype.Type{},
+		started:   map[*celltype.Type]bool{},
+		funcs:     map[*ssa.Function]*machine.Func{},
+		origins:   map[ast.Node]any{},
+		instances: map[*ssa.Function]*instance{},
+		tableDone: map[*celltype.Type]*methodTable{},
 	}
 	if err := c.run(); err != nil {
 		for _, undo := range c.undos {
@@ -83,6 +101,16 @@ func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 	}
 	for _, install := range c.installs {
 		install()
+	}
+	for _, table := range c.toStore {
+		l.store(table)
+	}
+	for _, decl := range unit.Funcs {
+		fn := unit.Info.Defs[decl.Name].(*types.Func)
+		unit.Symbols[fn].Origin = unit.Origins[decl]
+		if decl.Recv != nil {
+			setMethodSymbol(fn, unit.Symbols[fn])
+		}
 	}
 	return c.outdated, nil
 }
@@ -103,6 +131,7 @@ func (c *compilation) run() (err error) {
 	}
 	if c.root.ChangesMethods {
 		c.epoch++
+		c.stale = c.liveTables()
 	}
 	portions := c.gather(units)
 	defer c.insertMarkers(portions)()
@@ -116,15 +145,14 @@ func (c *compilation) run() (err error) {
 			}
 		}
 	}
-	if c.root.ChangesMethods {
-		for _, t := range c.boxed {
-			c.needMethods(t)
-		}
+	for _, table := range c.stale {
+		c.tableOf(table.of)
 	}
 	for i := 0; i < len(c.queue); i++ {
 		fn := c.queue[i]
-		c.owner = fn
+		c.owner, c.needed = fn, nil
 		code := c.lower(fn)
+		c.keep(fn, code, c.needed)
 		c.installs = append(c.installs, func() { c.funcs[fn].SetCode(code) })
 	}
 	return nil

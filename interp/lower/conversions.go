@@ -76,7 +76,7 @@ func (t *translator) box(boxed *ssa.MakeInterface) {
 				t.refuse("a cell's type cannot be interpreted as a value of %v, which has unexported methods", iface)
 			}
 		}
-		t.needMethods(boxed.X.Type())
+		t.needMethods(boxed.X.Type(), !t.isOnlyLent(boxed))
 		t.apply(boxed, operation.Box{Value: described, Interface: iface}, t.value(boxed.X))
 	}
 }

@@ -75,7 +75,7 @@ func (t *translator) next(next *ssa.Next) {
 
 func (t *translator) assertion(assertion *ssa.TypeAssert) {
 	if !types.IsInterface(assertion.AssertedType) {
-		t.needMethods(assertion.AssertedType)
+		t.needMethods(assertion.AssertedType, false)
 	}
 	x := t.value(assertion.X)
 	if !assertion.CommaOk {

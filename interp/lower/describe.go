@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"unsafe"
+	"weak"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
@@ -111,10 +112,11 @@ func (c *compilation) describeNamed(t *types.Named) *celltype.Type {
 	// leaves the copy without a scope.
 	inGeneric := name.Parent() == nil
 	if inGeneric {
-		if c.locals[name] == nil {
-			c.locals[name] = c.describeEach(c.owner.TypeArgs())
+		local := weak.Make(name)
+		if c.locals[local] == nil {
+			c.locals[local] = c.describeEach(c.owner.TypeArgs())
 		}
-		args = append(args, c.locals[name]...)
+		args = append(args, c.locals[local]...)
 	}
 	for arg := range t.TypeArgs().Types() {
 		args = append(args, c.describe(arg))

@@ -44,16 +44,14 @@ func (c *compilation) gather(units []*Unit) map[*types.Package]*portion {
 		}
 	}
 	for _, decl := range c.root.Funcs {
-		for _, instance := range c.root.Symbols[c.root.Info.Defs[decl.Name]].instances {
+		for _, instance := range c.root.Symbols[c.root.Info.Defs[decl.Name]].liveInstances() {
 			for _, t := range instance.typeArgs {
 				g.types.Walk(t)
 			}
 		}
 	}
-	if c.root.ChangesMethods {
-		for _, t := range c.boxed {
-			g.types.Walk(t)
-		}
+	for _, table := range c.stale {
+		g.types.Walk(table.of)
 	}
 	return g.portions
 }
@@ -73,6 +71,7 @@ func (g *gatherer) source(unit *Unit, decl *ast.FuncDecl) {
 	if !slices.Contains(g.units, unit) {
 		g.units = append(g.units, unit)
 		maps.Copy(g.symbols, unit.Symbols)
+		maps.Copy(g.origins, unit.Origins)
 	}
 	p.funcs = append(p.funcs, decl)
 	ast.Inspect(decl, func(n ast.Node) bool {
@@ -157,8 +156,8 @@ func (c *compilation) symbolOf(object types.Object) *Symbol {
 	if symbol := c.symbols[object]; symbol != nil {
 		return symbol
 	}
-	if fn, ok := object.(*types.Func); ok && c.Methods[fn] != nil {
-		return c.Methods[fn]
+	if fn, ok := object.(*types.Func); ok && MethodSymbol(fn) != nil {
+		return MethodSymbol(fn)
 	}
 	return templatesOf(object.Pkg())[object]
 }

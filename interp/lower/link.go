@@ -1,12 +1,14 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/constant"
 	"go/types"
 	"reflect"
 	"slices"
 	"strings"
+	"weak"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -107,23 +109,35 @@ func (c *compilation) latest(fn *ssa.Function) *ssa.Function {
 
 func (c *compilation) instanceOf(fn *ssa.Function, signature reflect.Type) (_ *machine.Func, needsCode bool) {
 	symbol, key := c.functionSymbol(fn), idsOf(c.describeEach(fn.TypeArgs()))
-	known := symbol.instances[key]
+	known := cmp.Or(symbol.instances[key], symbol.weakInstances[key].Value())
 	if known == nil {
 		known = &instance{Func: machine.NewFunc(signature, 0), typeArgs: fn.TypeArgs(), epoch: -1}
 		if receiver := fn.Signature.Recv(); receiver != nil {
 			known.receiver = receiver.Type()
 		}
-		if symbol.instances == nil {
-			symbol.instances = map[string]*instance{}
-		}
-		symbol.instances[key] = known
-		c.undos = append(c.undos, func() { delete(symbol.instances, key) })
+		c.addInstance(symbol, key, known)
 	}
+	c.instances[fn] = known
 	if symbol.template == nil {
 		return known.Func, fn.Blocks != nil
 	}
 	c.installs = append(c.installs, func() { known.epoch = c.epoch })
 	return known.Func, known.epoch != c.epoch
+}
+
+func (c *compilation) addInstance(symbol *Symbol, key string, known *instance) {
+	if symbol.instances == nil {
+		symbol.instances, symbol.weakInstances = map[string]*instance{}, map[string]weak.Pointer[instance]{}
+	}
+	if mentionsCell(known.typeArgs...) {
+		symbol.weakInstances[key], c.cache, c.instantiated[symbol] = weak.Make(known), append(c.cache, known), true
+	} else {
+		symbol.instances[key] = known
+	}
+	c.undos = append(c.undos, func() {
+		delete(symbol.instances, key)
+		delete(symbol.weakInstances, key)
+	})
 }
 
 // variable returns a pointer to a package-level variable.

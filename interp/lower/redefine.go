@@ -5,8 +5,10 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/types"
+	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -29,20 +31,27 @@ func (c *compilation) adoptTemplates() *Unit {
 		}
 		symbol := c.root.Symbols[object]
 		earlier := symbol.template
-		symbol.template = &template{c.root, decl}
+		symbol.template = &template{c.root.only(decl), decl}
 		c.undos = append(c.undos, func() { symbol.template = earlier })
-		for _, instance := range symbol.instances {
+		for _, instance := range symbol.liveInstances() {
+			if !instance.satisfies(object) {
+				continue // it keeps the old body
+			}
+			mention := object.Name()
 			if instance.receiver != nil {
-				mentions = append(mentions, spell(instance.receiver)+"."+object.Name())
-				continue
+				mention = spell(instance.receiver) + "." + mention
+			} else {
+				scope.Insert(object)
+				driver.Symbols[object] = symbol
 			}
 			var args []string
-			for _, t := range instance.typeArgs {
+			for _, t := range instance.typeArgs[object.Signature().RecvTypeParams().Len():] {
 				args = append(args, spell(t))
 			}
-			scope.Insert(object)
-			driver.Symbols[object] = symbol
-			mentions = append(mentions, object.Name()+"["+strings.Join(args, ",")+"]")
+			if len(args) > 0 {
+				mention += "[" + strings.Join(args, ",") + "]"
+			}
+			mentions = append(mentions, mention)
 		}
 	}
 	if len(mentions) == 0 {
@@ -62,4 +71,35 @@ func (c *compilation) adoptTemplates() *Unit {
 	driver.Funcs = []*ast.FuncDecl{file.Decls[0].(*ast.FuncDecl)}
 	driver.Symbols[scope.Lookup(mention)] = new(Symbol)
 	return driver
+}
+
+// satisfies reports whether the instance's type arguments still satisfy the constraints
+// of fn, or of its receiver's type. They may have lost a method.
+func (i *instance) satisfies(fn *types.Func) bool {
+	generic, args := fn.Type(), i.typeArgs
+	if i.receiver != nil {
+		args = args[:fn.Signature().RecvTypeParams().Len()]
+		generic = typewalk.NameOf(i.receiver).Type()
+	}
+	if len(args) == 0 {
+		return true
+	}
+	_, err := types.Instantiate(nil, generic, slices.Clone(args), true)
+	return err == nil
+}
+
+// only returns the part of u that one function needs, so that a template keeps no more
+// of its cell alive than its instances would.
+func (u *Unit) only(decl *ast.FuncDecl) *Unit {
+	part := &Unit{
+		Package: u.Package, Info: NewInfo(), Funcs: []*ast.FuncDecl{decl}, File: u.File, Lines: u.Lines,
+		Symbols: map[types.Object]*Symbol{}, Origins: map[ast.Node]any{decl: u.Origins[decl]},
+	}
+	for n := range ast.Preorder(decl) {
+		copyInfo(part.Info, u.Info, n)
+		if id, ok := n.(*ast.Ident); ok && u.Symbols[u.Info.ObjectOf(id)] != nil {
+			part.Symbols[u.Info.ObjectOf(id)] = u.Symbols[u.Info.ObjectOf(id)]
+		}
+	}
+	return part
 }

@@ -4,7 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
+	"slices"
+	"weak"
 
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 )
@@ -18,9 +21,12 @@ type Unit struct {
 	// File and Lines are the source, for tracebacks. No two units share a position.
 	File  *token.File
 	Lines []string
-	// Symbols has every function and method that Funcs declares, and every
-	// interpreted package-level variable or function that they use.
+	// Symbols has every function and method that Funcs declares, and every variable
+	// or function of an earlier unit, but for methods, that they use.
 	Symbols map[types.Object]*Symbol
+	// Origins has what the code of a function, a *ast.FuncDecl or *ast.FuncLit, is to
+	// keep alive for the caller. That of a literal also keeps those around it.
+	Origins map[ast.Node]any
 	// ChangesMethods is set if an earlier unit's type has gained or lost a method.
 	ChangesMethods bool
 }
@@ -42,9 +48,14 @@ func NewInfo() *types.Info {
 // share one, and then earlier code sees the later value or body. The zero value
 // is ready to use.
 type Symbol struct {
+	// Origin is what its unit's Origins has for the function's latest declaration.
+	Origin any
+
 	value     reflect.Value        // a pointer to the variable, or the compiled function
 	template  *template            // set if the function is compiled on demand
 	instances map[string]*instance // by type arguments; a plain function has one
+	// weakInstances has those whose type arguments are a cell's.
+	weakInstances map[string]weak.Pointer[instance]
 }
 
 // A template is the source of a generic function.
@@ -62,7 +73,7 @@ type instance struct {
 	epoch    int // of the Linker, when the instance was compiled
 }
 
-// Native returns the symbol of a compiled function.
+// Native returns the symbol of a compiled function, which must not keep its arguments.
 func Native(fn any) *Symbol { return &Symbol{value: reflect.ValueOf(fn)} }
 
 // Variable returns a variable that compiled code has used, addressable and in
@@ -74,15 +85,31 @@ func (s *Symbol) Variable() reflect.Value {
 	return s.value.Elem()
 }
 
-// InstanceTypes returns the type arguments and receivers that a generic function
-// has been compiled for.
-func (s *Symbol) InstanceTypes() (all []types.Type) {
-	for _, known := range s.instances {
-		if all = append(all, known.typeArgs...); known.receiver != nil {
-			all = append(all, known.receiver)
+func (s *Symbol) liveInstances() []*instance {
+	all := slices.Collect(maps.Values(s.instances))
+	for _, p := range s.weakInstances {
+		if known := p.Value(); known != nil {
+			all = append(all, known)
 		}
 	}
 	return all
+}
+
+// VisitTypes visits the types in a generic function, and those that it has been
+// compiled for, which a later compilation may look at again.
+func (s *Symbol) VisitTypes(visit func(types.Type)) {
+	if s.template == nil {
+		return
+	}
+	for _, typed := range s.template.unit.Info.Types {
+		visit(typed.Type)
+	}
+	for _, known := range s.liveInstances() {
+		visit(known.receiver)
+		for _, t := range known.typeArgs {
+			visit(t)
+		}
+	}
 }
 
 // Function returns a compiled unit's function that is not generic, in storage form.

@@ -57,6 +57,9 @@ func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
 	return !slices.Equal(old.visible(), set.visible()) && t.dropPublic()
 }
 
+// AimMethod gives a method that t has or had another body.
+func (t *Type) AimMethod(key MethodKey, body reflect.Value) { t.methods.Load().entries[key].Aim(body) }
+
 // entry returns a function value, of no particular type, that calls a method's latest body.
 func (t *Type) entry(key MethodKey) reflect.Value {
 	return t.methods.Load().entries[key].Value(reflect.TypeFor[func()]())

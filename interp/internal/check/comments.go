@@ -30,7 +30,7 @@ func (c *Cell) comments() map[string]string {
 	for _, decl := range c.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			docs[receiverPrefix(decl)+decl.Name.Name] = c.commentOn(decl)
+			docs[QualifiedName(decl)] = c.commentOn(decl)
 		case *ast.GenDecl:
 			for _, spec := range decl.Specs {
 				doc := cmp.Or(c.commentAbove(spec), c.commentAbove(decl), c.commentBeside(spec))
@@ -57,17 +57,6 @@ func members(t ast.Expr) []*ast.Field {
 		return t.Methods.List
 	}
 	return nil
-}
-
-func receiverPrefix(decl *ast.FuncDecl) string {
-	if decl.Recv.NumFields() > 0 {
-		for n := range ast.Preorder(decl.Recv.List[0].Type) {
-			if id, ok := n.(*ast.Ident); ok {
-				return id.Name + "."
-			}
-		}
-	}
-	return ""
 }
 
 func (c *Cell) commentOn(n ast.Node) string { return cmp.Or(c.commentAbove(n), c.commentBeside(n)) }

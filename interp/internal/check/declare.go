@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -13,6 +14,7 @@ import (
 type Declaration struct {
 	Object  types.Object
 	Binding *Binding
+	Where   string
 }
 
 // Declarations is what a cell gives the session.
@@ -27,17 +29,28 @@ type Declarations struct {
 // keep, and makes the others. It binds none.
 func (c *Cell) Declarations() (all Declarations) {
 	for _, b := range c.imports {
-		all.Static = append(all.Static, Declaration{b.Object, b})
+		all.Static = append(all.Static, Declaration{Object: b.Object, Binding: b})
 	}
 	for _, object := range slices.Concat(c.typesAndConstants(), c.functions()) {
-		all.Static = append(all.Static, c.scope.declare(object, c.scope.names[object.Name()]))
+		all.Static = append(all.Static, c.declare(object, c.scope.names[object.Name()]))
 	}
 	latest := map[string]*Binding{}
 	for _, v := range c.variables {
-		d := c.scope.declare(v, cmp.Or(latest[v.Name()], c.scope.names[v.Name()]))
+		d := c.declare(v, cmp.Or(latest[v.Name()], c.scope.names[v.Name()]))
 		latest[v.Name()], all.Variables = d.Binding, append(all.Variables, d)
 	}
 	return all
+}
+
+func (c *Cell) declare(object types.Object, old *Binding) Declaration {
+	d := c.scope.declare(object, old)
+	d.Where = c.Where(object.Pos())
+	return d
+}
+
+// Where names a place in the cell, as "cell 3:1".
+func (c *Cell) Where(pos token.Pos) string {
+	return fmt.Sprint(c.Name, ":", c.File.PositionFor(pos, false).Line)
 }
 
 // Assume gives the session a checked cell's names as if it had run, and runs
@@ -156,18 +169,40 @@ func (c *Cell) lateDeclarations() (objects []types.Object) {
 
 func (c *Cell) declaredBy(decl *ast.GenDecl) (objects []types.Object) {
 	for _, spec := range decl.Specs {
-		var names []*ast.Ident
-		switch spec := spec.(type) {
-		case *ast.ValueSpec:
-			names = spec.Names
-		case *ast.TypeSpec:
-			names = []*ast.Ident{spec.Name}
-		}
-		for _, name := range names {
+		for _, name := range SpecNames(spec) {
 			if object := c.Info.Defs[name]; object != nil && name.Name != "_" {
 				objects = append(objects, object)
 			}
 		}
 	}
 	return objects
+}
+
+// SpecNames returns the names that a line of a declaration declares.
+func SpecNames(spec ast.Spec) []*ast.Ident {
+	if values, ok := spec.(*ast.ValueSpec); ok {
+		return values.Names
+	}
+	return []*ast.Ident{spec.(*ast.TypeSpec).Name}
+}
+
+// Owner returns the name through which cells reach a function: its own, or for a
+// method that of its receiver's type.
+func Owner(decl *ast.FuncDecl) string {
+	if decl.Recv.NumFields() > 0 {
+		for n := range ast.Preorder(decl.Recv.List[0].Type) {
+			if id, ok := n.(*ast.Ident); ok {
+				return id.Name
+			}
+		}
+	}
+	return decl.Name.Name
+}
+
+// QualifiedName returns a function's name, or "Type.Method".
+func QualifiedName(decl *ast.FuncDecl) string {
+	if decl.Recv == nil {
+		return decl.Name.Name
+	}
+	return Owner(decl) + "." + decl.Name.Name
 }

@@ -106,7 +106,7 @@ func sameDefinition(old, again *types.Named) bool {
 // methodsOf lists the methods that the cell declares on the type with that name.
 func (c *Cell) methodsOf(typeName string) (names []string) {
 	for _, decl := range c.Funcs {
-		if receiverPrefix(decl) == typeName+"." {
+		if decl.Recv != nil && Owner(decl) == typeName {
 			names = append(names, decl.Name.Name)
 		}
 	}

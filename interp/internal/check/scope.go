@@ -35,11 +35,13 @@ type shared struct {
 }
 
 // A Binding is what a name stands for. Declaring the name again with the same
-// kind and type keeps the Binding, and so earlier code follows.
+// kind and type keeps the Binding, and so earlier code follows. All untyped numbers
+// count as one type, since nobody chose between 1 and 0.5 for their types.
 type Binding struct {
 	Object   types.Object  // a *types.PkgName for an import
 	Symbol   *lower.Symbol // of a cell's variable or function; otherwise nil
 	IsResult bool          // it holds a value that a cell showed, and is not the user's own
+	Where    string        // its latest declaration, as "cell 3:1"; empty for an import
 
 	methods []string // of a type: those that its own cell declared
 }
@@ -61,7 +63,13 @@ func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.names)) }
 func (s *Scope) Lookup(name string) *Binding { return s.names[name] }
 
 // Forget removes a name. Earlier code that uses it keeps its meaning.
-func (s *Scope) Forget(name string) { delete(s.names, name) }
+func (s *Scope) Forget(name string) {
+	delete(s.names, name)
+	*s.home.Scope() = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "cell") // it has what the last cell used
+}
+
+// Detach returns a binding for object that no name has, and so no later cell changes.
+func (s *Scope) Detach(object types.Object) *Binding { return s.declare(object, nil).Binding }
 
 // Value returns a variable, addressable, or the zero Value if the binding is none
 // or nothing has used it. A type declared in a cell has its storage form there.
@@ -82,25 +90,31 @@ func (s *Scope) Bind(d Declaration) {
 			d.Binding.Object = s.adopt(d.Object)
 		}
 	}
-	s.names[d.Object.Name()] = d.Binding
+	d.Binding.Where, s.names[d.Object.Name()] = d.Where, d.Binding
 }
 
 // declare pairs object with its binding. old, which may be nil, is the name's
 // binding so far.
 func (s *Scope) declare(object types.Object, old *Binding) Declaration {
 	if old != nil && !old.IsResult && old.Object.Pkg() == s.home && isAlike(old.Object, object) {
-		return Declaration{object, old}
+		return Declaration{Object: object, Binding: old}
 	}
 	b := &Binding{Object: s.adopt(object)}
 	switch object.(type) {
 	case *types.Var, *types.Func:
 		b.Symbol = new(lower.Symbol)
 	}
-	return Declaration{object, b}
+	return Declaration{Object: object, Binding: b}
 }
 
 func isAlike(old, again types.Object) bool {
-	return reflect.TypeOf(old) == reflect.TypeOf(again) && types.Identical(old.Type(), again.Type())
+	return reflect.TypeOf(old) == reflect.TypeOf(again) &&
+		(types.Identical(old.Type(), again.Type()) || isUntypedNumber(old.Type()) && isUntypedNumber(again.Type()))
+}
+
+func isUntypedNumber(t types.Type) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && basic.Info()&types.IsUntyped != 0 && basic.Info()&types.IsNumeric != 0
 }
 
 // adopt returns the object that later cells see for one that a cell declared: where

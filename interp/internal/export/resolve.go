@@ -135,7 +135,7 @@ func isVariable(object types.Object) bool {
 
 func isOtherConstant(old, again types.Object) bool {
 	k, ok := old.(*types.Const)
-	return ok && constant.Compare(k.Val(), token.NEQ, again.(*types.Const).Val())
+	return ok && (!types.Identical(k.Type(), again.Type()) || constant.Compare(k.Val(), token.NEQ, again.(*types.Const).Val()))
 }
 
 func (c *cell) declareMethod(decl *ast.FuncDecl) error {

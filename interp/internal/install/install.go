@@ -3,14 +3,18 @@
 // one, and the variables that they declare are hoisted out of it.
 //
 // Earlier code follows a variable, function or method that is declared again because
-// the two declarations share a [lower.Symbol]. A constant is compiled into the code
-// that uses it, so that code is compiled again.
+// the two declarations share a [lower.Symbol]. A constant's value, and which method a
+// selector means, are compiled into the code. When those change, each [piece] that they
+// are in is compiled again. What cannot follow keeps the old declaration, and a notice
+// says so.
+//
+// Values and code are held through the session's names alone, so what no name leads to
+// is the collector's.
 package install
 
 import (
 	"errors"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"reflect"
 	"slices"
@@ -20,6 +24,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
+	"github.com/tfrepl/tfrepl/interp/internal/weaklist"
 	"github.com/tfrepl/tfrepl/interp/lower"
 	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
@@ -28,22 +33,17 @@ import (
 type Installer struct {
 	Scope  *check.Scope
 	linker *lower.Linker
-	// bodies says where each function's latest body is.
-	bodies map[*lower.Symbol]token.Pos
-	// generics has the cell of each generic function, whose types will be looked at again.
-	generics map[*lower.Symbol]*types.Info
-	// dependents has, for each constant, the cells whose functions use it, by their text.
-	dependents map[*check.Binding]map[string]*dependent
+
+	pieces      weaklist.List[piece]
+	dependents  []*dependent          // oldest first
+	derivations map[string]derivation // of the constants and types that have names
+	changes     []*change             // by the running cell
+	retired     []*types.TypeName     // the types that it has taken the names of
 }
 
 // New returns the Installer of a session without names.
 func New() *Installer {
-	in := &Installer{
-		linker:     lower.NewLinker(),
-		bodies:     map[*lower.Symbol]token.Pos{},
-		generics:   map[*lower.Symbol]*types.Info{},
-		dependents: map[*check.Binding]map[string]*dependent{},
-	}
+	in := &Installer{linker: lower.NewLinker(), derivations: map[string]derivation{}}
 	in.Scope = check.NewScope(in.visitTypes)
 	return in
 }
@@ -65,31 +65,68 @@ type installation struct {
 	*check.Cell
 	host     Host
 	declared check.Declarations
-	symbols  map[types.Object]*lower.Symbol // of all that the cell declares or uses
+	// These two are for all that the cell declares or uses.
+	bindingOf map[types.Object]*check.Binding
+	symbols   map[types.Object]*lower.Symbol
+	pieces    []*piece
+}
+
+func (in *Installer) newInstallation(cell *check.Cell, host Host) *installation {
+	c := &installation{
+		Installer: in, Cell: cell, host: host, declared: cell.Declarations(),
+		bindingOf: map[types.Object]*check.Binding{}, symbols: map[types.Object]*lower.Symbol{},
+	}
+	for _, b := range cell.Used {
+		c.bindingOf[b.Object] = b
+	}
+	for _, d := range slices.Concat(c.declared.Static, c.declared.Variables) {
+		c.bindingOf[d.Object] = d.Binding
+	}
+	for _, decl := range append([]*ast.FuncDecl{cell.Body}, cell.Funcs...) {
+		c.symbols[cell.Info.Defs[decl.Name]] = new(lower.Symbol) // unless it gets one below
+	}
+	for _, edit := range cell.MethodEdits {
+		if edit.IsSame {
+			c.symbols[edit.Method] = lower.MethodSymbol(edit.Replaced)
+		}
+	}
+	for object, b := range c.bindingOf {
+		if b.Symbol != nil {
+			c.symbols[object] = b.Symbol
+		}
+	}
+	c.symbols[cell.CommandFunc] = lower.Native(host.Command)
+	return c
 }
 
 // Install compiles a cell, and gives the session its imports, constants, types and
 // functions. run runs the statements, which bind their variables as they go, then
-// init and main. After an error, of type source.Errors, nothing has changed.
+// init and main; [Installer.Finish] must follow, however that ends. After an error, of
+// type source.Errors, nothing has changed.
 func (in *Installer) Install(cell *check.Cell, host Host) (run func(), err error) {
-	c := &installation{Installer: in, Cell: cell, host: host, declared: cell.Declarations()}
-	entries, err := c.compile()
+	c := in.newInstallation(cell, host)
+	replaced := c.replacedPieces()
+	entries, err := c.compile(c.cut(), slices.ContainsFunc(c.MethodEdits, func(e check.MethodEdit) bool { return !e.IsSame }))
 	if err != nil {
 		return nil, err
 	}
-	var changed []*check.Binding
+	for _, p := range replaced {
+		*p.isReplaced = true
+	}
+	constants := c.constantChanges()
 	for _, d := range c.declared.Static {
-		if isChangedConstant(d.Binding.Object, d.Object) {
-			changed = append(changed, d.Binding)
-		}
 		in.bind(d)
 	}
 	cell.Document()
 	if len(cell.MethodEdits) > 0 {
 		traces.Drop()
 	}
-	in.recompileDependents(changed, host.Warn)
-	c.watchConstants()
+	c.addDerivations()
+	c.follow(constants)
+	c.addDependent()
+	for _, p := range c.pieces {
+		in.pieces.Add(p)
+	}
 	return func() {
 		for _, entry := range entries {
 			entry.Call()
@@ -97,29 +134,90 @@ func (in *Installer) Install(cell *check.Cell, host Host) (run func(), err error
 	}, nil
 }
 
+// Finish ends the cell that was installed last.
+func (in *Installer) Finish() {
+	in.giveNotices()
+	for _, name := range in.retired {
+		in.dropDependents(name)
+	}
+	if len(in.retired) > 0 {
+		in.linker.Sweep()
+	}
+	in.retired = nil
+}
+
+// Forget removes a name. Earlier code that uses it keeps its meaning.
+func (in *Installer) Forget(name string) {
+	if old := in.Scope.Lookup(name); old != nil {
+		in.retire(old)
+		in.Scope.Forget(name)
+		in.Finish()
+	}
+}
+
+// Close ends the session. Its code goes on for as long as something can call it.
+func (in *Installer) Close() { in.linker.Close() }
+
+// replacedPieces returns the functions and methods that the cell declares again.
+func (c *installation) replacedPieces() (replaced []*piece) {
+	for _, decl := range c.Funcs {
+		if p, ok := c.symbols[c.Info.Defs[decl.Name]].Origin.(*piece); ok {
+			replaced = append(replaced, p)
+		}
+	}
+	for _, edit := range c.MethodEdits {
+		if p := pieceOf(edit.Replaced); p != nil {
+			replaced = append(replaced, p)
+		}
+	}
+	return replaced
+}
+
 func (in *Installer) bind(d check.Declaration) {
-	_, isImport := d.Object.(*types.PkgName)
-	if old := in.Scope.Lookup(d.Object.Name()); old != nil && !old.IsResult && !isImport {
+	old := in.Scope.Lookup(d.Object.Name())
+	if old != nil && !old.IsResult && !isHarmlessImport(old.Object, d.Object) {
 		traces.Drop()
+		if old != d.Binding {
+			in.noteReplaced(old, d)
+		}
+	}
+	if old != nil && old != d.Binding {
+		in.retire(old)
 	}
 	in.Scope.Bind(d)
 }
 
-// compile returns the functions that running the cell calls.
-func (c *installation) compile() (entries []*lower.Symbol, err error) {
-	c.link()
+// isHarmlessImport reports whether again is an import, other than one that reloads a package.
+func isHarmlessImport(old, again types.Object) bool {
+	was, wasImport := old.(*types.PkgName)
+	is, isImport := again.(*types.PkgName)
+	if !wasImport || !isImport {
+		return isImport || old == again && old.Pkg().Path() != "main"
+	}
+	return was.Imported() == is.Imported() || was.Imported().Path() != is.Imported().Path()
+}
+
+// retire takes a binding that is about to lose its name.
+func (in *Installer) retire(old *check.Binding) {
+	delete(in.derivations, old.Object.Name())
+	if name, ok := old.Object.(*types.TypeName); ok {
+		in.retired = append(in.retired, name)
+	}
+}
+
+// compile returns the functions that running the cell calls. The code of each function
+// in origins holds what that maps it to.
+func (c *installation) compile(origins map[ast.Node]any, changesMethods bool) (entries []*lower.Symbol, err error) {
 	funcs := slices.DeleteFunc(slices.Clone(c.Funcs), func(decl *ast.FuncDecl) bool { return decl.Name.Name == "_" })
 	body := c.hoist()
 	outdated, err := c.linker.Compile(&lower.Unit{
 		Package: c.Package, Info: c.Info, Funcs: append([]*ast.FuncDecl{body}, funcs...), Symbols: c.symbols,
-		File: c.File, Lines: strings.Split(c.Text, "\n"),
-		ChangesMethods: slices.ContainsFunc(c.MethodEdits, func(e check.MethodEdit) bool { return !e.IsSame }),
+		File: c.File, Lines: strings.Split(c.Text, "\n"), Origins: origins, ChangesMethods: changesMethods,
 	})
 	if refusal, ok := errors.AsType[*lower.Refusal](err); ok {
 		c.Discard()
 		return nil, source.Errors{{Offset: c.Offset(refusal.Pos), Message: refusal.Message}}
 	}
-	c.keep(funcs)
 	if outdated {
 		celltype.Upgrade(c.variables(), machine.Captured)
 	}
@@ -129,75 +227,23 @@ func (c *installation) compile() (entries []*lower.Symbol, err error) {
 	return entries, nil
 }
 
-// link gives a symbol to each variable and function that the cell declares or uses.
-func (c *installation) link() {
-	c.symbols = map[types.Object]*lower.Symbol{}
-	add := func(object types.Object, symbol *lower.Symbol) {
-		if symbol != nil {
-			c.symbols[object] = symbol
-		}
-	}
-	for _, decl := range append([]*ast.FuncDecl{c.Body}, c.Funcs...) {
-		add(c.Info.Defs[decl.Name], new(lower.Symbol)) // unless it has one below
-	}
-	for _, edit := range c.MethodEdits {
-		if edit.IsSame {
-			add(edit.Method, c.linker.Methods[edit.Replaced])
-		}
-	}
-	for _, d := range slices.Concat(c.declared.Static, c.declared.Variables) {
-		add(d.Object, d.Binding.Symbol)
-	}
-	for _, b := range c.Used {
-		add(b.Object, b.Symbol)
-	}
-	for _, object := range c.Info.Uses {
-		if fn, ok := object.(*types.Func); ok {
-			add(fn.Origin(), c.linker.Methods[fn.Origin()])
-		}
-	}
-	add(c.CommandFunc, lower.Native(c.host.Command))
-}
-
-// keep records the functions and methods that the cell has compiled.
-func (c *installation) keep(funcs []*ast.FuncDecl) {
-	for _, edit := range c.MethodEdits {
-		delete(c.bodies, c.linker.Methods[edit.Replaced])
-		delete(c.linker.Methods, edit.Replaced)
-	}
-	for _, decl := range funcs {
-		fn := c.Info.Defs[decl.Name].(*types.Func)
-		symbol := c.symbols[fn]
-		if decl.Recv != nil {
-			c.linker.Methods[fn] = symbol
-		}
-		if decl.Recv != nil || fn.Name() != "init" {
-			c.bodies[symbol] = decl.Pos()
-		}
-		if isGeneric(fn) {
-			c.generics[symbol] = c.Info
-		}
-	}
-}
-
-func isGeneric(object types.Object) bool {
-	fn, ok := object.(*types.Func)
-	return ok && fn.Signature().TypeParams().Len()+fn.Signature().RecvTypeParams().Len() > 0
-}
-
-// visitTypes visits the types that a later compilation may look at.
+// visitTypes visits the types that a later check or compilation may look at.
 func (in *Installer) visitTypes(visit func(types.Type)) {
-	for symbol, info := range in.generics {
-		for _, t := range symbol.InstanceTypes() {
-			visit(t)
+	for _, p := range in.pieces.Alive() {
+		if p.symbol != nil {
+			p.symbol.VisitTypes(visit)
 		}
-		for _, typed := range info.Types {
-			visit(typed.Type)
+		for _, s := range p.selections {
+			visit(s.receiver)
+		}
+		for _, b := range p.uses {
+			visit(b.Object.Type())
+		}
+		for _, b := range p.fixed {
+			visit(b.Object.Type())
 		}
 	}
-	for t := range in.linker.Types() {
-		visit(t)
-	}
+	in.linker.VisitTypes(visit)
 }
 
 func (in *Installer) variables() (all []reflect.Value) {

@@ -24,6 +24,8 @@ type Code struct {
 	Defers       bool
 	OwnedResults []reflect.Type
 	Wrapper      bool // it was generated to forward a call, so tracebacks and recover look through it
+	// Keeps has what must live for as long as the code can run. The machine only holds it.
+	Keeps []any
 
 	program atomic.Pointer[program] // nil until the first call
 	loading sync.Mutex
@@ -115,7 +117,8 @@ func (f *Func) Call(args []reflect.Value) []reflect.Value { return f.plain.call(
 type closure struct {
 	rtype.Forwarder
 	f        *Func
-	captured unsafe.Pointer // of the type f.captures; nil if the caller passes all parameters
+	weak     weak.Pointer[Func] // in place of f, for [Func.WeakValue]
+	captured unsafe.Pointer     // of the type f.captures; nil if the caller passes all parameters
 }
 
 // Bind returns f as a function value of the given type, with its last parameters
@@ -136,9 +139,28 @@ func closureOf(fn reflect.Value) *closure { return (*closure)(unsafe.Pointer(rty
 // FuncOf returns the function that the value fn calls, or nil if that is compiled.
 func FuncOf(fn reflect.Value) *Func {
 	if c := closureOf(fn); c != nil {
-		return c.f
+		return c.function()
 	}
 	return nil
+}
+
+// WeakValue is [Func.Value], but does not keep f alive. It is for the method tables of
+// types, which are never freed; lowered code must not get it as a function value.
+func (f *Func) WeakValue() reflect.Value {
+	c := &closure{Forwarder: rtype.Forwarder{Code: f.plain.Code}, weak: weak.Make(f)}
+	c.Aim(reflect.MakeFunc(f.signature, func(args []reflect.Value) []reflect.Value { return c.function().Call(args) }))
+	return c.Value(f.signature)
+}
+
+func (c *closure) function() *Func {
+	if c.f != nil {
+		return c.f
+	}
+	f := c.weak.Value()
+	if f == nil {
+		Fail(&Failure{Kind: Fatal, Message: "a method was called whose type was declared again or reset, and whose code has been freed"})
+	}
+	return f
 }
 
 // Captured returns the variables that the function value fn has captured, as an
