@@ -68,6 +68,9 @@ func (k *kernel) execute(ctx context.Context, request *wire.Message) (object, er
 	if failure == nil {
 		return object{"execution_count": k.history.count(), "payload": []object{}, "user_expressions": k.evaluate(ctx, content.UserExpressions)}, nil
 	}
+	if failure.Name == engine.Restarted {
+		k.endStop(request)
+	}
 	if !content.Silent {
 		k.output.publish(request, "error", errorFields(failure))
 		if content.StopOnError {

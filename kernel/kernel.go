@@ -1,5 +1,5 @@
 // Package kernel is the Jupyter front end: it answers the requests of messaging
-// protocol 5.5, except the debugger's and subshells', and installs the kernelspec.
+// protocol 5.5, except subshells', and installs the kernelspec.
 //
 // It may import interp/engine and the packages below it, never interp, and is
 // not part of the stable API.
@@ -34,12 +34,13 @@ type object = map[string]any
 type handler func(request *wire.Message) (object, error)
 
 type kernel struct {
-	ctx     context.Context // done once the kernel is shutting down
-	stop    func()
-	version string
-	server  *wire.Server
-	engine  *engine.Client
-	output  *output
+	ctx        context.Context // done once the kernel is shutting down
+	stop       func()
+	version    string
+	server     *wire.Server
+	engine     *engine.Client
+	output     *output
+	debugSetup debugSetup
 
 	// These belong to the goroutine that serves the shell channel.
 	history  history
@@ -63,19 +64,22 @@ func Serve(ctx context.Context, server *wire.Server, options Options) {
 		Output:   k.output.event,
 		Progress: io.MultiWriter(k.output, os.Stderr),
 		// Only the user, by a second interrupt, gives up a session's values.
-		Grace: math.MaxInt64,
+		Grace:      math.MaxInt64,
+		DebugSetup: k.debugSetup.requests,
 	})
 	k.output.publish(nil, "status", object{"execution_state": "starting"})
 
 	var shell sync.WaitGroup
 	shell.Go(k.serveShell)
-	k.serveControl(options.Interrupts)
+	debugRequests := make(chan *wire.Message, debugBacklog)
+	shell.Go(func() { k.serveDebugger(debugRequests) })
+	k.serveControl(options.Interrupts, debugRequests)
 	k.engine.Close()
 	shell.Wait()
 	k.output.close()
 }
 
-func (k *kernel) serveControl(interrupts <-chan os.Signal) {
+func (k *kernel) serveControl(interrupts <-chan os.Signal, debugRequests chan<- *wire.Message) {
 	handlers := map[string]handler{
 		"kernel_info_request": k.kernelInfo,
 		"interrupt_request":   k.interruptCell,
@@ -84,7 +88,11 @@ func (k *kernel) serveControl(interrupts <-chan os.Signal) {
 	for {
 		select {
 		case request := <-k.server.Incoming(wire.Control):
-			k.answer(wire.Control, request, handlers)
+			if request.Header.Type == "debug_request" {
+				k.queueForDebugger(request, debugRequests)
+			} else {
+				k.answer(wire.Control, request, handlers)
+			}
 		case <-interrupts:
 			_, _ = k.interruptCell(nil)
 		case <-k.ctx.Done():

@@ -101,6 +101,8 @@ func (o *output) take(event engine.Event) time.Duration {
 		o.result = event.Content
 	}
 	switch {
+	case event.Kind == engine.Debug:
+		o.publishLocked(o.cell, "debug_event", decodeObject(event.Text))
 	case o.silent:
 	case event.Kind == engine.Stdout:
 		return o.print("stdout", event.Text)

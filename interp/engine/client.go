@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,6 +45,9 @@ type Options struct {
 	// Grace is how long a cell may go on after its context is cancelled, before
 	// the engine is restarted; five seconds by default.
 	Grace time.Duration
+	// DebugSetup returns requests that the debugger of each new engine gets before any
+	// cell, so that it stops where the last one did. It may be nil.
+	DebugSetup func() []string
 }
 
 // An InputFunc answers a read of os.Stdin with text, usually a line with its
@@ -59,6 +63,7 @@ type Client struct {
 	close      func()
 	turn       chan struct{} // holds a token while the engine is in use
 	interrupts chan struct{}
+	latest     atomic.Pointer[process] // for the debugger, which does not wait for the turn
 
 	// These belong to whoever has the turn.
 	process   *process
@@ -84,6 +89,9 @@ func Start(options Options) *Client {
 	}
 	if len(options.Args) == 0 {
 		options.Args = []string{"tfrepl"}
+	}
+	if options.DebugSetup == nil {
+		options.DebugSetup = func() []string { return nil }
 	}
 	options.Grace = cmp.Or(options.Grace, defaultGrace)
 	c := &Client{options: options, frontend: options.Frontend, turn: make(chan struct{}, 1), interrupts: make(chan struct{}, 2)}
@@ -172,6 +180,7 @@ func (c *Client) spawn() *Error {
 		return &Error{Name: Unavailable, Message: "the engine did not start: " + err.Error()}
 	}
 	c.process, c.told = p, Frontend{}
+	c.latest.Store(p)
 	unwatch := context.AfterFunc(c.closing, p.kill)
 	go func() { <-p.dead; unwatch() }()
 	return nil

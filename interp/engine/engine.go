@@ -136,4 +136,5 @@ const (
 	Update
 	Result
 	Clear
+	Debug // an event of the debugger, as JSON in Text; only after a call of [Client.Debug]
 )

@@ -19,10 +19,11 @@ type process struct {
 	child   *sender
 	streams *streams
 
-	ready   chan struct{}
-	answers chan message
-	dead    chan struct{} // closed once it is reaped and its output delivered
-	cause   string        // of death; valid once dead is closed
+	ready          chan struct{}
+	answers        chan message
+	debugResponses chan string
+	dead           chan struct{} // closed once it is reaped and its output delivered
+	cause          string        // of death; valid once dead is closed
 
 	waitingFor atomic.Pointer[string] // what the evaluator says that an interrupt waits for
 	clock      atomic.Pointer[clock]  // the running cell's
@@ -80,7 +81,7 @@ func startProcess(options Options) (*process, error) {
 	p := &process{
 		cmd: cmd, child: newSender(requests), streams: streams,
 		ready: make(chan struct{}), answers: make(chan message, 1), dead: make(chan struct{}),
-		cancelInput: func() {},
+		cancelInput: func() {}, debugResponses: make(chan string, 1),
 	}
 	go func() {
 		p.read(replies)
@@ -88,7 +89,7 @@ func startProcess(options Options) (*process, error) {
 		closeFiles(requests, replies)
 		close(p.dead)
 	}()
-	p.child.send(message{Verb: configure, Args: options.Args, OwnStdin: options.Stdin != nil})
+	p.child.send(message{Verb: configure, Args: options.Args, OwnStdin: options.Stdin != nil, DebugSetup: options.DebugSetup()})
 	return p, nil
 }
 
@@ -130,6 +131,11 @@ func (p *process) read(replies io.Reader) {
 				p.streams.catchUp(m.event())
 			}
 			p.child.send(message{Verb: acknowledge})
+		case debugResponse:
+			p.streams.catchUp() // what an evaluation has printed
+			p.debugResponses <- m.Text
+		case debugEvent:
+			p.streams.catchUp(Event{Kind: Debug, Text: m.Text})
 		case waiting:
 			p.waitingFor.Store(&m.Text)
 		case stopClock:

@@ -31,6 +31,7 @@ const (
 	inspect
 	giveInput
 	acknowledge
+	debugRequest
 
 	// From the child.
 	ready
@@ -41,6 +42,8 @@ const (
 	dropInput
 	stopClock
 	startClock
+	debugResponse
+	debugEvent
 )
 
 // A message travels either way. Its verb says which fields count.
@@ -49,6 +52,7 @@ type message struct {
 
 	Args       []string
 	OwnStdin   bool // configure: descriptor 0 is the user's
+	DebugSetup []string
 	Frontend   Frontend
 	Cell       Cell
 	AllowInput bool

@@ -63,6 +63,7 @@ func (s *server) read() {
 	_ = syscall.SetNonblock(requestsFD, true) // so that the scheduler does the waiting
 	decoder := gob.NewDecoder(os.NewFile(requestsFD, "requests"))
 	cancel := func() {}
+	var debugRequests chan<- string
 	for {
 		var m message
 		if decoder.Decode(&m) != nil {
@@ -74,6 +75,9 @@ func (s *server) read() {
 			if !m.OwnStdin {
 				s.stdin = &stdin{client: s.client}
 			}
+			debugRequests = s.serveDebugger(m.DebugSetup)
+		case debugRequest:
+			debugRequests <- m.Text
 		case describeFrontend:
 			s.frontend.Store(&m.Frontend)
 		case execute:

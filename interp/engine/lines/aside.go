@@ -14,5 +14,5 @@ func IsAside(code string) bool {
 	name, _, _ := strings.Cut(code, " ")
 	isQuestion := strings.HasPrefix(code, "?") || name == code && strings.HasSuffix(code, "?") && !strings.ContainsAny(code, "!%/")
 	readsEnvironment := name == "%env" && len(strings.Fields(code)) <= 2 && !strings.Contains(code, "=")
-	return !strings.Contains(code, "\n") && (isQuestion || readsEnvironment || slices.Contains(asides, name))
+	return !strings.Contains(code, "\n") && (isQuestion || readsEnvironment || slices.Contains(asides, name) || code == "%debug")
 }
