@@ -48,7 +48,10 @@ func (k *kernel) serveDebugger(queue <-chan *wire.Message) {
 
 func (k *kernel) debug(message *wire.Message) (object, error) {
 	var request debugRequest
-	_ = json.Unmarshal(message.Content, &request) // the debugger says what is wrong with it
+	_ = json.Unmarshal(message.Content, &request) // the debugger says what is wrong with its arguments
+	if request.Command == "" {
+		return nil, errors.New("a debug_request needs a command")
+	}
 	text, err := k.engine.Debug(k.ctx, string(message.Content))
 	if err != nil {
 		return object{"type": "response", "seq": 0, "request_seq": request.Seq, "command": request.Command, "success": false, "message": err.Message, "body": object{}}, nil
