@@ -56,6 +56,7 @@ var speedRows = []row{
 	{name: "to-slice", work: "64 MB from a tensor to a flat slice", prepare: loopContest, samples: 9, count: 8, floor: "C", overFloor: 1.5},
 	{name: "model", work: "Small SavedModel, one call", prepare: loopContest, samples: 9, count: 2000, speedUp: 3},
 	{name: "epoch", work: "An epoch of a small CNN on Fashion-MNIST", prepare: loopContest, samples: 3, count: 1, speedUp: 1, accuracy: true},
+	lstmRow,
 	{name: "memory", work: "Resident memory after the first op", prepare: memoryContest, samples: 3, speedUp: 2, format: formatBytes},
 	{name: "replay", work: "Replaying 20 small notebooks", prepare: replayContest, samples: 1, count: 20, speedUp: 10},
 	{name: "loop", work: "An iteration of an interpreted loop", prepare: loopContest, samples: 9, count: 2_000_000, floor: "yaegi", overFloor: 1.5},
