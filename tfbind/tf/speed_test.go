@@ -20,7 +20,7 @@ func hotPaths() []hotPath {
 	traced := tf.Function(step)
 	model, points := orPanic(tf.LoadModel(models+"/keras_quarters")), tf.Feeds{"points": tf.Ones(1, 2)}
 	flat := make([]float32, 16<<20)
-	large := tf.Const(flat)
+	large, cube := tf.Const(flat), tf.Ones(100, 100, 100)
 	return []hotPath{
 		{"add", 3, func() { a.Add(a) }},
 		{"add a Go number", 3, func() { a.Add(1.5) }},
@@ -30,6 +30,7 @@ func hotPaths() []hotPath {
 		{"model call", 20, func() { orPanic(model.Call("serving_default", points)) }},
 		{"64 MB in", 40, func() { tf.Const(flat) }},
 		{"64 MB out", 40, func() { large.Value() }},
+		{"10,000 rows out", 20, func() { cube.Value() }},
 	}
 }
 

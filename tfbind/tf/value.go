@@ -22,11 +22,7 @@ func (t *Tensor) Value() any {
 		if t.Size() == 0 && count > 1<<28 {
 			panic(errorf("Value", []*Tensor{t}, "that would be %d empty slices", count))
 		}
-		rows := reflect.MakeSlice(reflect.SliceOf(flat.Type()), count, count)
-		for i := range count {
-			rows.Index(i).Set(flat.Slice3(i*width, (i+1)*width, (i+1)*width))
-		}
-		flat = rows
+		flat = element.Rows(flat, count, width)
 	}
 	return flat.Interface()
 }
