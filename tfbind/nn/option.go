@@ -33,6 +33,8 @@ type settings struct {
 
 	layerName     string
 	sampleWeights *tf.Tensor
+	upTo          []string
+	freeze        func(name string) bool
 
 	initializer func(shape ...int) *tf.Tensor
 	schedule    func(step *tf.Tensor) *tf.Tensor
@@ -186,6 +188,21 @@ func ClipNorm(limit float64) Option {
 func GlobalClipNorm(limit float64) Option {
 	mustBePositive("GlobalClipNorm", "limit", limit)
 	return Option{"GlobalClipNorm", func(s *settings) { s.globalClipNorm = limit }}
+}
+
+// UpTo makes [Pretrained] return inner tensors, by the names of tf.Model.Tensors, in
+// place of the signature's outputs. The end of a name, after a slash, will do if it
+// fits no other.
+func UpTo(names ...string) Option {
+	mustBePositive("UpTo", "number of names", len(names))
+	names = slices.Clone(names)
+	return Option{"UpTo", func(s *settings) { s.upTo = names }}
+}
+
+// Freeze makes [Pretrained] hold fixed each variable for whose name chosen is true.
+func Freeze(chosen func(name string) bool) Option {
+	mustBe(chosen != nil, "Freeze", "function", "nil", "one that chooses by name")
+	return Option{"Freeze", func(s *settings) { s.freeze = chosen }}
 }
 
 // InOrder keeps [Batches] from shuffling.

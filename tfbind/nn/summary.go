@@ -59,6 +59,8 @@ func frozenWeights(layer Layer) (weights []*tf.Tensor) {
 	switch layer := layer.(type) {
 	case frozen:
 		return layer.Weights()
+	case *pretrained:
+		return layer.held
 	case Container:
 		for _, inner := range layer.Layers() {
 			weights = append(weights, frozenWeights(inner)...)
