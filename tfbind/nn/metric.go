@@ -92,7 +92,8 @@ func AUC(y, logits *tf.Tensor) *tf.Tensor {
 	halfWins := apply("LowerBound", wide, others, scores).Add(apply("UpperBound", wide, others, scores).Minimum(negatives))
 	pairs := positives.Mul(negatives).Squeeze(1).Cast(tf.Float64)
 	areas := apply("DivNoNan", nil, tf.Where(isOwn, halfWins, 0).Sum(1).Cast(tf.Float64), pairs.Mul(2))
-	return tf.Where(scores.IsNaN().Any(), math.NaN(), areas.Sum().Div(pairs.Greater(0).Sum().Cast(tf.Float64)))
+	occurring := pairs.Greater(0).Sum().Cast(tf.Float64)
+	return tf.Where(scores.IsNaN().Any().Or(occurring.Equal(0)), math.NaN(), areas.Sum().Div(occurring.Maximum(1)))
 }
 
 // Whole returns a metric that [Trainer] computes once for each pass, from the

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -49,12 +50,21 @@ func forward(layer Layer, in signal, training bool) signal {
 	if layer == nil {
 		panic(misuse("Forward", "the layer is nil"))
 	}
-	out := dispatch(layer, in, training)
+	var out signal
+	if len(in.tensors) > 0 && in.tensors[0].HasValue() && watch.NaNChecks.Load() == 0 {
+		out = dispatch(layer, in, training)
+	} else {
+		inPart(nameOf(layer), func() { out = dispatch(layer, in, training) })
+	}
 	if len(out.tensors) == 0 || slices.Contains(out.tensors, nil) {
 		panic(misuse(nameOf(layer), "Forward returned nil"))
 	}
 	return out
 }
+
+// inPart has errors and profiles give this name beside the line of f's ops, which
+// under Fit is the same for all.
+func inPart(name string, f func()) { watch.Parts.Listen(func(part *string) { *part = name }, f) }
 
 // dispatch knows the exported types by name. If they had the optional methods,
 // a user's type that embeds one would too, and its own Forward be passed over.

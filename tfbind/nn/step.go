@@ -19,11 +19,10 @@ type stepper struct {
 
 	float  tf.DType                              // of the model's weights
 	dtypes map[inputKind]tf.DType                // what inputs are converted to
-	traced map[bool]*tf.Func                     // by whether it trains
+	traced *tf.Func                              // of score
 	run    func(in signal, training bool) signal // the model, on one device or several
 
 	checked *tf.Tensor // see applyIfFinite
-	tracing bool
 }
 
 type inputKind struct {
@@ -32,9 +31,16 @@ type inputKind struct {
 }
 
 func newStepper(t Trainer) *stepper {
-	s := &stepper{Trainer: t, scores: t.scores(), float: floatType(t.Model), dtypes: map[inputKind]tf.DType{}, traced: map[bool]*tf.Func{}}
+	s := &stepper{Trainer: t, scores: t.scores(), float: floatType(t.Model), dtypes: map[inputKind]tf.DType{}}
 	s.methods, s.checked = make([]method, len(s.scores)), tf.Variable(0.0)
 	s.run = func(in signal, training bool) signal { return forward(t.Model, in, training) }
+	var options []tf.FuncOption
+	if t.XLA {
+		options = append(options, tf.XLA)
+	}
+	s.traced = tf.Function(func(inputs, targets []*tf.Tensor, weights *tf.Tensor, dtype tf.DType, training bool) []*tf.Tensor {
+		return s.score(Batch{inputs, targets, weights}, dtype, training)
+	}, options...)
 	return s
 }
 
@@ -79,7 +85,18 @@ func (s *stepper) pass(data Dataset, training bool, after func(loss float64, so 
 	return so.final(), nil
 }
 
-var errNotFinite = errors.New("the loss or a gradient is NaN or infinite, so the step was not taken; look for such values in the data, lower the learning rate, or clip the gradients")
+// notFinite names the cause if it came with the data or the weights, where CheckNaN sees no fault.
+func (s *stepper) notFinite(b Batch) error {
+	advice := "a lower learning rate or clipped gradients may help"
+	names := []string{"the batch's inputs", "the batch's targets", "the batch's sample weights", "the model's weights"}
+	for i, tensors := range [][]*tf.Tensor{b.Inputs, b.Targets, {b.Weights}, s.weights()} {
+		if slices.ContainsFunc(tensors, func(t *tf.Tensor) bool { return isFloat(t) && t.IsFinite().All().Item() == 0 }) {
+			advice = names[i] + " hold such values"
+			break
+		}
+	}
+	return errors.New("the loss or a gradient is NaN or infinite, so the step was not taken; " + advice + "; %%checknan or tf.CheckNaN finds an op that makes one")
+}
 
 func (s *stepper) step(b Batch, training bool) (result, error) {
 	var dtype tf.DType
@@ -91,18 +108,14 @@ func (s *stepper) step(b Batch, training bool) (result, error) {
 		if s.Eager {
 			results = s.score(b, dtype, training)
 		} else {
-			results = s.function(training).CallAll(b.Inputs, b.Targets, b.Weights, dtype)
+			results = s.traced.CallAll(b.Inputs, b.Targets, b.Weights, dtype, training)
 		}
 	}))
 	switch {
 	case !failed:
 		return result{results[0].Flat().([]float64), results[1:]}, nil
 	case !s.XLA && s.checked.IsFinite().Item() == 0:
-		return result{}, errNotFinite
-	case !s.Eager && !s.tracing: // the operands of the whole function are all the weights and slots
-		plain := *e
-		plain.Op, plain.Operands = "step", nil
-		return result{}, &plain
+		return result{}, s.notFinite(b)
 	}
 	return result{}, e
 }
@@ -124,22 +137,6 @@ func (s *stepper) dtypeFor(inputs []*tf.Tensor) tf.DType {
 		s.run = newSpread(s.Devices, s.Model, in).forward
 	}
 	return dtype
-}
-
-func (s *stepper) function(training bool) *tf.Func {
-	if s.traced[training] == nil {
-		var options []tf.FuncOption
-		if s.XLA {
-			options = append(options, tf.XLA)
-		}
-		s.traced[training] = tf.Function(func(inputs, targets []*tf.Tensor, weights *tf.Tensor, dtype tf.DType) []*tf.Tensor {
-			s.tracing = true
-			results := s.score(Batch{inputs, targets, weights}, dtype, training)
-			s.tracing = false
-			return results
-		}, options...)
-	}
-	return s.traced[training]
 }
 
 // A scored batch has been through the model and the losses.
@@ -167,7 +164,7 @@ func (s *stepper) score(b Batch, dtype tf.DType, training bool) []*tf.Tensor {
 	}
 	noteUnlisted(sc.used, weights)
 	results := s.measure(sc)
-	s.Optimizer.applyIfFinite(sc.total, weights, grads, s.checked)
+	inPart("the optimizer", func() { s.Optimizer.applyIfFinite(sc.total, weights, grads, s.checked) })
 	return results
 }
 
@@ -187,7 +184,8 @@ func (s *stepper) losses(in signal, b Batch, training bool) (sc scored) {
 			if training && len(o.ClassWeights) > 0 {
 				weighed = e.weighedByClass(o.ClassWeights)
 			}
-			loss := weighed.loss(lossName, o.Loss, s.checkLogits)
+			var loss *tf.Tensor
+			inPart("the loss", func() { loss = weighed.loss(lossName, o.Loss, s.checkLogits) })
 			if out.mask != nil {
 				loss = tf.Where(sc.count.Greater(0), loss, 0)
 			}
@@ -225,7 +223,11 @@ func (s *stepper) checkLogits(a account) {
 		return
 	}
 	if last := probabilityLayer(s.Model); last != nil {
-		panic(misuse(a.tookProbabilities, fmt.Sprintf("the model ends in %s, but the cross-entropies take logits; leave that layer out, and apply it to what Predict returns", nameOf(last))))
+		cure := "leave that layer out, and apply it to what Predict returns"
+		if _, loaded := last.(*pretrained); loaded {
+			cure = "end it before its Softmax or Sigmoid, with the option UpTo"
+		}
+		panic(misuse(a.tookProbabilities, fmt.Sprintf("the model ends in %s, but the cross-entropies take logits; %s", nameOf(last), cure)))
 	}
 	noteProbabilities(a.tookProbabilities)
 }
@@ -236,7 +238,7 @@ func (s *stepper) measure(sc scored) []*tf.Tensor {
 	for i, score := range s.scores {
 		e, a := sc.examples[score.output], account{result: sc.losses[score.output]}
 		if !score.isLoss {
-			a = examine(score.name, score.metric, e.y, e.outputs)
+			inPart("the metric "+score.name, func() { a = examine(score.name, score.metric, e.y, e.outputs) })
 			s.checkLogits(a)
 		}
 		switch {

@@ -88,7 +88,8 @@ var ErrStop = errors.New("stop training")
 // After an error or an interrupt the model keeps the weights of the last step. An
 // error comes with the history of the finished epochs. An interrupt ends the cell
 // before that is assigned; OnEpoch or a Checkpoint can keep it. A loss or gradient
-// that is NaN or infinite is an error, and its step is not taken.
+// that is NaN or infinite is an error, and its step is not taken; tf.CheckNaN finds
+// where it was made.
 func (t Trainer) Fit(data Dataset) (History, error) { return t.fit("Fit", data, false) }
 
 // Resume is like [Trainer.Fit], but first loads the trainer's Checkpoint and
@@ -262,7 +263,7 @@ func (r *run) epoch(epoch int, data Dataset) error {
 	report := Report{Epoch: epoch}
 	values, err := r.stepper.pass(data, true, func(loss float64, so *totals) error {
 		if report.Batch = so.batches; math.IsNaN(loss) || math.IsInf(loss, 0) { // only XLA gets this far
-			return fmt.Errorf("batch %d: the loss is %v, and the weights may be too, since XLA skips checks; Fit without it tells the cause", report.Batch, loss)
+			return fmt.Errorf("batch %d: the loss is %v, and the weights may be too, since XLA skips checks; %%%%checknan or tf.CheckNaN finds the op that made it", report.Batch, loss)
 		}
 		r.view.stepped(epoch, loss, so)
 		if r.OnBatch == nil {

@@ -131,7 +131,7 @@ func TestABatchWithNaNLeavesTheModelAsItWas(t *testing.T) {
 		must(trainer.Fit(data))
 		before := fingerprint(trainer.Model)
 		_, err := trainer.Fit(nn.Batches([][]float64{{1, math.NaN(), 1}, {2, 2, 2}}, []int{0, 1}, 2))
-		wantError(t, err, "Fit: epoch 1: batch 1: the loss or a gradient is NaN")
+		wantError(t, err, "Fit: epoch 1: batch 1: the loss or a gradient is NaN", "the batch's inputs hold such values")
 		if fingerprint(trainer.Model) != before || trainer.Optimizer.Steps() != 4 {
 			t.Errorf("the weights changed, or the optimizer did: %v", trainer.Optimizer)
 		}
@@ -141,10 +141,36 @@ func TestABatchWithNaNLeavesTheModelAsItWas(t *testing.T) {
 	// The slope of a square root at zero is infinite, though its value is not.
 	k := tf.Variable(0.0)
 	net := nn.Sequential(&scale{k}, nn.Lambda((*tf.Tensor).Sqrt))
-	_, err := nn.Trainer{Model: net, Loss: nn.MSE, Optimizer: nn.SGD(1)}.Fit(nn.Batches([]int{1}, []int{1}, 1))
-	if wantError(t, err, "not taken"); k.Item() != 0 {
+	trainer, data := nn.Trainer{Model: net, Loss: nn.MSE, Optimizer: nn.SGD(1)}, nn.Batches([]int{1}, []int{1}, 1)
+	_, err := trainer.Fit(data)
+	wantError(t, err, "not taken", "%%checknan or tf.CheckNaN")
+	for _, trainer.Eager = range []bool{false, true} {
+		tf.CheckNaN(func() { _, err = trainer.Fit(data) })
+		wantError(t, err, "batch 1: gradient of Sqrt: ", "made -Inf", "(at trainer_test.go:", ", in Lambda)")
+	}
+	if k.Item() != 0 {
 		t.Errorf("got %v", k)
 	}
+}
+
+func TestAFailedStepNamesTheLayer(t *testing.T) {
+	trainer := nn.Trainer{Model: nn.Sequential(nn.Embedding(3, 2), nn.Dense(2)), Loss: nn.SparseCrossEntropy, Optimizer: nn.SGD(1)}
+	_, err := trainer.Fit(nn.Batches([]int{0, 7}, []int{0, 1}, 1, nn.InOrder()))
+	wantError(t, err, "batch 2: GatherV2: got float32[3,2]", "7 is not in [0, 3)", ", in Embedding(3, 2))")
+	_, err = trainer.Fit(nn.Batches([]int{0}, []int{2}, 1))
+	wantError(t, err, "label value of 2", ", in the loss)")
+}
+
+func TestCheckNaNFindsNoFaultInSoundTraining(t *testing.T) {
+	fit := func() []float64 {
+		tf.Seed(1)
+		ids := tf.RandomInt(0, 3, 4, 3).Mul([][]int{{1}, {0}, {1}, {1}})
+		net := nn.Sequential(nn.Embedding(3, 2, nn.MaskZero()), nn.GRU(2, nn.Sequences()), nn.MultiHeadAttention(1, 2), nn.Dropout(0.5), nn.GlobalMaxPool1D(), nn.Dense(1))
+		trainer := nn.Trainer{Model: net, Loss: nn.BinaryCrossEntropy, Optimizer: nn.Adam(0.1), Epochs: 2, Metrics: nn.Metrics{"auc": nn.AUC, "f1": nn.F1}}
+		return must(trainer.Fit(nn.Batches(ids, tf.Ones(4), 2)))["loss"]
+	}
+	want := fit()
+	tf.CheckNaN(func() { wantClose(t, "losses", fit(), want) })
 }
 
 func TestInputsTakeTheModelsDType(t *testing.T) {

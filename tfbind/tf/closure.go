@@ -65,10 +65,7 @@ func variableOfCall(initial *Tensor) *Tensor {
 
 // assigns reports whether any op but a read takes the variable v.
 func (tr *trace) assigns(v *Tensor) bool {
-	return slices.ContainsFunc(tr.steps, func(s step) bool {
-		reads := slices.Contains([]string{"ReadVariableOp", "ResourceGather", "ResourceGatherNd"}, s.kernel.def.Name)
-		return !reads && slices.Contains(s.inputs, v)
-	})
+	return slices.ContainsFunc(tr.steps, func(s step) bool { return slices.Contains(s.inputs, v) && s.assigns() })
 }
 
 func (closureTracer) Op(name string, attrs map[string]any, inputs ...[]*Tensor) *Tensor {

@@ -79,12 +79,16 @@ func (s scope) dispatch(k *kernel, inputs, outputs []*Tensor) []*Tensor {
 			inputs[i] = t.readInto(g)
 		}
 	}
-	if g == nil {
-		outputs = k.execute(s.device, inputs, outputs)
-	} else {
-		outputs = append(outputs, g.apply(k, s.device, slices.Clone(inputs))...)
+	s.site = s.siteToKeep(g)
+	switch {
+	case g != nil:
+		outputs = append(outputs, g.apply("", step{kernel: k, site: s.site, device: s.device, inputs: slices.Clone(inputs)})...)
+	case checkingNaN():
+		outputs = append(outputs, s.checked(k, slices.Clone(inputs))...)
+	default:
+		outputs = k.executeRecorded(s.device, inputs, outputs)
 	}
-	record(k, inputs, outputs)
+	record(k, s.site, inputs, outputs)
 	return outputs
 }
 
@@ -121,7 +125,7 @@ func (k *kernel) execute(device string, inputs, outputs []*Tensor) []*Tensor {
 	releaseAll(held)
 	if err != nil {
 		op.Delete()
-		panic(wrapError(k.def.Name, err, inputs...))
+		panic(k.failure(err, device, inputs))
 	}
 	idle.put(op)
 	runtime.KeepAlive(k) // whose cleanup deletes the idle op

@@ -16,6 +16,7 @@ type Error struct {
 	Operands []string // their dtypes and shapes, such as "float32[2,3]"
 	Message  string
 	cause    error
+	hasSite  bool // see site.explain
 }
 
 // Error returns the op, its operands and the message in one line.

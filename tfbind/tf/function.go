@@ -5,8 +5,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
+	"github.com/tfrepl/tfrepl/tfbind/hook/optime"
 	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 )
 
@@ -14,6 +17,7 @@ import (
 type Func struct {
 	body            goFunc
 	xla, noRewrites bool
+	line            string // that made it
 
 	variants atomic.Pointer[[]*variant] // oldest first
 	tracing  sync.Mutex
@@ -50,7 +54,8 @@ func Function(fn any, options ...FuncOption) *Func {
 			panic(errorf("Function", nil, "there is no option %d; want tf.XLA or tf.NoRewrites", option))
 		}
 	}
-	f := &Func{body: newGoFunc("Function", fn), xla: slices.Contains(options, XLA), noRewrites: slices.Contains(options, NoRewrites)}
+	f := &Func{body: newGoFunc("Function", fn), line: caller.Line()}
+	f.xla, f.noRewrites = slices.Contains(options, XLA), slices.Contains(options, NoRewrites)
 	f.mustSuit(f.xla)
 	return f
 }
@@ -112,7 +117,11 @@ func (f *Func) call(args []any, results []*Tensor) []*Tensor {
 		}
 		return tr.replay(values)
 	}
-	results = v.kernel.execute(s.device, append(inputs, tr.captures...), results)
+	if checkingNaN() {
+		results = append(results, s.checked(v.kernel, slices.Concat(inputs, tr.captures))...)
+	} else {
+		results = v.kernel.executeRecorded(s.device, append(inputs, tr.captures...), results)
+	}
 	for i, t := range tr.results {
 		if t == nil {
 			results = slices.Insert(results, i, nil)
@@ -145,18 +154,20 @@ type variant struct {
 const mostVariants = 256
 
 func (v *variant) serves(device string, flat []any) bool {
-	return v.device == device && slices.EqualFunc(v.args, flat, func(own, given any) bool {
-		if plain, ok := own.(plainValue); ok {
-			other, _ := given.(plainValue)
-			return plain.same(other)
-		}
-		param, _ := own.(*Tensor)
-		t, _ := given.(*Tensor)
-		if param == nil || t == nil || param.resource != nil || t.resource != nil {
-			return own == given
-		}
-		return param.dtype == t.dtype && slices.Equal(param.shape, t.shape)
-	})
+	return v.device == device && slices.EqualFunc(v.args, flat, sameArgument)
+}
+
+func sameArgument(own, given any) bool {
+	if plain, ok := own.(plainValue); ok {
+		other, _ := given.(plainValue)
+		return plain.same(other)
+	}
+	param, _ := own.(*Tensor)
+	t, _ := given.(*Tensor)
+	if param == nil || t == nil || param.resource != nil || t.resource != nil {
+		return own == given
+	}
+	return param.dtype == t.dtype && slices.Equal(param.shape, t.shape)
 }
 
 // current returns the variants that are not stale.
@@ -187,6 +198,10 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 	defer f.lock()()
 	if v := f.find(device, flat); v != nil {
 		return v
+	}
+	if r := optime.Active(); r != nil {
+		reason, began := f.whyAgain(device, flat), time.Now()
+		defer func() { r.Traced(f.line, reason, time.Since(began)) }()
 	}
 	v := &variant{epoch: traces.Epoch(), device: device}
 	known := f.current()
@@ -228,7 +243,7 @@ func (f *Func) trace(device string, arguments func(*Graph) []any) *Graph {
 	// A variable made on every run would be fresh in Go, but shared by traced calls.
 	for range 2 {
 		g := newTrace(nil)
-		g.trace.xla = f.xla
+		g.trace.xla, g.trace.line = f.xla, f.line
 		g.trace.noRewrites.Store(f.noRewrites)
 		flat := arguments(g)
 		g.follow("Function", device, func() []*Tensor { return f.body.run(flat) })

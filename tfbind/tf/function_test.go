@@ -108,18 +108,18 @@ func TestMisusedFunctionsSayWhy(t *testing.T) {
 	tf.Function(func(x *tf.Tensor) { leaked = x }).Call(1)
 	call := func(fn any, args ...any) func() { return func() { tf.Function(fn).Call(args...) } }
 	for want, f := range map[string]func(){
-		"got int, want a function":          call(3),
-		"a parameter of type []int":         call(func([]int) {}),
-		"a result of type error":            call(func() error { return nil }),
-		"got 2 arguments, want 1":           call(func(*tf.Tensor) {}, 1, 2),
-		"argument 1: got float64, want":     call(func(int) {}, 0.5),
-		"no value while tracing":            call(func(x *tf.Tensor) { x.Item() }, 1),
-		"Value: got float64[]; a tensor":    call(func() { w.Value() }),
-		"a new variable each time":          call(func() { tf.Variable(0) }),
-		"Function: got int64[]; Integer di": call(func(x *tf.Tensor) *tf.Tensor { return raw("FloorDiv", 1, x) }, 0),
-		"outlived the trace":                func() { raw("Neg", leaked) },
-		"calls itself":                      func() { recursive.Call() },
-		"the function is nil":               func() { new(tf.Func).Call() },
+		"got int, want a function":                      call(3),
+		"a parameter of type []int":                     call(func([]int) {}),
+		"a result of type error":                        call(func() error { return nil }),
+		"got 2 arguments, want 1":                       call(func(*tf.Tensor) {}, 1, 2),
+		"argument 1: got float64, want":                 call(func(int) {}, 0.5),
+		"no value while tracing":                        call(func(x *tf.Tensor) { x.Item() }, 1),
+		"Value: got float64[]; a tensor":                call(func() { w.Value() }),
+		"a new variable each time":                      call(func() { tf.Variable(0) }),
+		"FloorDiv: got int64[] and int64[]; Integer di": call(func(x *tf.Tensor) *tf.Tensor { return raw("FloorDiv", 1, x) }, 0),
+		"outlived the trace":                            func() { raw("Neg", leaked) },
+		"calls itself":                                  func() { recursive.Call() },
+		"the function is nil":                           func() { new(tf.Func).Call() },
 		"another goroutine": call(func() *tf.Tensor {
 			result := make(chan *tf.Tensor)
 			go func() { result <- raw("Neg", w) }()

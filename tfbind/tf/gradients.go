@@ -1,6 +1,9 @@
 package tf
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Gradients calls f and returns its result, with the gradient of that result for
 // each of sources: variables or any other tensors of floats or complex numbers.
@@ -41,6 +44,7 @@ func Gradients(f func() *Tensor, sources ...*Tensor) (result *Tensor, gradients 
 	gradients = make([]*Tensor, len(sources))
 	for i, t := range sources {
 		g := tp.gradientOf(t)
+		mustBeAboveSuspicion([]*Tensor{g})
 		// Rules pass tensors on unchanged, but each result must be the caller's own.
 		if g != nil && (g.native.shared || slices.Contains(gradients[:i], g)) {
 			g = apply("Identity", nil, g)
@@ -80,11 +84,14 @@ func (tp *tape) backward(result *Tensor) {
 		}
 		switch {
 		case !reached:
-		case e.device == "":
+		case e.device == "" && e.site == nil:
 			tp.propagate(e)
 		default:
 			placed := currentScope()
-			placed.device = e.device
+			placed.device = cmp.Or(e.device, placed.device)
+			if e.site != nil {
+				placed.site = e.site.backward(e.kernel.def.Name)
+			}
 			placed.run(func() { tp.propagate(e) })
 		}
 	}

@@ -104,8 +104,9 @@ func (t *Tensor) Named(name string) *Tensor {
 	}
 	inputs := []*Tensor{t.value()}
 	k := lookup("Identity", nil).kernelFor(inputs, nil)
-	outputs := g.applyAs(name, k, s.device, inputs)
-	record(k, inputs, outputs)
+	at := s.siteToKeep(g)
+	outputs := g.apply(name, step{kernel: k, site: at, device: s.device, inputs: inputs})
+	record(k, at, inputs, outputs)
 	return outputs[0]
 }
 
@@ -241,12 +242,9 @@ func (g *Graph) unique(base string) string {
 	}
 }
 
-// apply adds an op for dispatch.
-func (g *Graph) apply(k *kernel, device string, inputs []*Tensor) []*Tensor {
-	return g.applyAs("", k, device, inputs)
-}
-
-func (g *Graph) applyAs(name string, k *kernel, device string, inputs []*Tensor) []*Tensor {
+// apply adds an op for dispatch, under a name of its own if name is "".
+func (g *Graph) apply(name string, s step) []*Tensor {
+	k, inputs := s.kernel, s.inputs
 	defer g.lock(k.def.Name)()
 	if name == "" {
 		name = g.unique(strings.TrimLeft(k.def.Name, "_"))
@@ -254,12 +252,12 @@ func (g *Graph) applyAs(name string, k *kernel, device string, inputs []*Tensor)
 		name = g.claim("Named", name)
 	}
 	if g.trace != nil {
-		return g.addStep(name, k, device, inputs)
+		return g.addStep(name, s)
 	}
 	if k.def.Name == "ReadVariableOp" && inputs[0].resource != nil {
 		return []*Tensor{g.add(name, "Identity", nil, g.valueAtStart(inputs[0]))}
 	}
-	return g.outputsOf(g.addNode(name, k, device, inputs, nil))
+	return g.outputsOf(g.addNode(name, k, s.device, inputs, nil))
 }
 
 // add adds a node that traces and tapes need not know of, and returns its first output.

@@ -197,13 +197,18 @@ func (tr *trace) onlyFills(list, result *Tensor) bool {
 }
 
 // stepsFor returns the steps that the results are computed by, in order.
-func (tr *trace) stepsFor(results []*Tensor) (steps []step) {
+func (tr *trace) stepsFor(results []*Tensor) []step {
+	return tr.stepsWhere(results, func(step) bool { return false })
+}
+
+// stepsWhere is stepsFor, with the wanted steps and what they need as well.
+func (tr *trace) stepsWhere(results []*Tensor, wanted func(step) bool) (steps []step) {
 	needed := map[*Tensor]bool{}
 	for _, t := range results {
 		needed[t] = true
 	}
 	for _, s := range slices.Backward(tr.steps) {
-		if slices.ContainsFunc(s.outputs, func(t *Tensor) bool { return needed[t] }) {
+		if wanted(s) || slices.ContainsFunc(s.outputs, func(t *Tensor) bool { return needed[t] }) {
 			steps = append(steps, s)
 			for _, t := range s.inputs {
 				needed[t] = true

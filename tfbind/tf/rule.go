@@ -145,6 +145,9 @@ func (c *call) explainPanic() {
 	switch r := recover().(type) {
 	case nil:
 	case *Error:
+		if r.hasSite {
+			panic(r)
+		}
 		e := errorf(c.kernel.def.Name, c.in, "in its gradient: %v", r)
 		e.cause = r
 		panic(e)

@@ -70,10 +70,10 @@ func (tr *trace) recompute(values map[*Tensor]*Tensor, results []*Tensor) []*Ten
 	for _, step := range tr.stepsFor(results) {
 		inputs := substituted(step.inputs, values)
 		if step.kernel.def.Stateful {
-			record(step.kernel, inputs, substituted(step.outputs, values))
+			record(step.kernel, step.site, inputs, substituted(step.outputs, values))
 			continue
 		}
-		s.device = step.device
+		s.device, s.site = step.device, step.site
 		for i, t := range s.dispatch(step.kernel, inputs, nil) {
 			values[step.outputs[i]] = t
 		}
@@ -105,7 +105,7 @@ func (tr *trace) pullBack(values map[*Tensor]*Tensor, formals, results, upstream
 		seed := &customRule{name: "Gradients", backward: func(*Tensor) []*Tensor { return upstream }}
 		tp.mu.Lock()
 		defer tp.mu.Unlock()
-		tp.note(nil, seed, "", outputs, []*Tensor{end})
+		tp.note(nil, seed, nil, "", outputs, []*Tensor{end})
 		return end
 	}))
 	gradients := make([]*Tensor, len(sources))

@@ -12,6 +12,7 @@ import (
 type scope struct {
 	trace  *Graph
 	device string
+	site   *site // of all its ops, if they are not the caller's own
 
 	eagerly bool // its ops are meant to run just once, whatever is being traced
 }

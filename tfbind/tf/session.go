@@ -222,6 +222,7 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 	}
 
 	var results []*Tensor
+	began := time.Now()
 	switch {
 	case !blocks:
 		results = s.executeTimed(r)
@@ -230,6 +231,7 @@ func (s *Session) run(ctx context.Context, r *request) []*Tensor {
 	default:
 		results = s.execute(r)
 	}
+	inspectRun(r, results, began)
 	for i, t := range results {
 		// The result may be the very memory that the next run updates.
 		if hasRefs && t != nil && t.dtype.hasValues() {

@@ -26,6 +26,7 @@ type tape struct {
 type entry struct {
 	kernel          *kernel
 	custom          *customRule
+	site            *site
 	device          string // as asked for; its gradient is computed there too
 	inputs, outputs []*Tensor
 }
@@ -101,7 +102,7 @@ func (t *Tensor) differentiable() bool {
 }
 
 // note adds an op, if it bears on the tape. The caller holds tp.mu.
-func (tp *tape) note(k *kernel, custom *customRule, device string, inputs, outputs []*Tensor) {
+func (tp *tape) note(k *kernel, custom *customRule, at *site, device string, inputs, outputs []*Tensor) {
 	if !slices.ContainsFunc(inputs, tp.follows) && (custom == nil || !tp.follows(custom.replaced)) {
 		return
 	}
@@ -113,7 +114,7 @@ func (tp *tape) note(k *kernel, custom *customRule, device string, inputs, outpu
 	start := len(tp.tensors)
 	tp.tensors = append(append(tp.tensors, inputs...), outputs...)
 	kept := slices.Clip(tp.tensors[start:])
-	tp.entries = append(tp.entries, entry{k, custom, device, kept[:len(inputs):len(inputs)], kept[len(inputs):]})
+	tp.entries = append(tp.entries, entry{k, custom, at, device, kept[:len(inputs):len(inputs)], kept[len(inputs):]})
 }
 
 // record is told of every op after it has run or joined a graph. Both slices are
@@ -122,12 +123,12 @@ func (tp *tape) note(k *kernel, custom *customRule, device string, inputs, outpu
 // The inputs are as the user gave them, so in a trace some may be eager. A
 // variable appears only where an op takes its handle, above all as the input of
 // ReadVariableOp, whose output the other ops then take.
-func record(k *kernel, inputs, outputs []*Tensor) {
+func record(k *kernel, at *site, inputs, outputs []*Tensor) {
 	if len(outputs) == 0 || len(tapesOpen()) == 0 && !outputs[0].graph.explicit() {
 		return
 	}
 	if slices.ContainsFunc(outputs, (*Tensor).differentiable) && !stopsGradient(k.def.Name) {
-		tell(k, nil, inputs, outputs)
+		tellAt(at, k, nil, inputs, outputs)
 	}
 }
 
@@ -137,6 +138,10 @@ func stopsGradient(op string) bool {
 
 // tell passes an entry to whoever keeps it: an explicit graph, or the open tapes.
 func tell(k *kernel, custom *customRule, inputs, outputs []*Tensor) {
+	tellAt(nil, k, custom, inputs, outputs)
+}
+
+func tellAt(at *site, k *kernel, custom *customRule, inputs, outputs []*Tensor) {
 	if len(outputs) > 0 && outputs[0].graph.explicit() {
 		outputs[0].graph.remember(k, custom, inputs, outputs)
 		// A branch or a loop reads variables through the graph around it.
@@ -148,7 +153,7 @@ func tell(k *kernel, custom *customRule, inputs, outputs []*Tensor) {
 	for _, tp := range tapesOpen() {
 		tp.mu.Lock()
 		if tp.open {
-			tp.note(k, custom, device, inputs, outputs)
+			tp.note(k, custom, at, device, inputs, outputs)
 		}
 		tp.mu.Unlock()
 	}

@@ -21,7 +21,7 @@ func (g *Graph) remember(k *kernel, custom *customRule, inputs, outputs []*Tenso
 	if g.state.entries == nil {
 		g.state.entries = map[tfbind.Node]entry{}
 	}
-	g.state.entries[outputs[0].output.Node] = entry{k, custom, currentScope().device, slices.Clone(inputs), slices.Clone(outputs)}
+	g.state.entries[outputs[0].output.Node] = entry{k, custom, nil, currentScope().device, slices.Clone(inputs), slices.Clone(outputs)}
 }
 
 // addGraph puts on the tape all of g's nodes that depend on what it follows.
@@ -47,7 +47,7 @@ func (tp *tape) addGraph(g *Graph) {
 			}
 			e = loadedEntry(defs(), node, e.inputs, g.outputsOf(node))
 		}
-		tp.note(e.kernel, e.custom, e.device, e.inputs, e.outputs)
+		tp.note(e.kernel, e.custom, nil, e.device, e.inputs, e.outputs)
 	}
 }
 

@@ -1,7 +1,6 @@
 package tf
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -14,6 +13,7 @@ type trace struct {
 	branch   bool   // of a Cond, or a part of a While; see readInto
 	exported bool   // SaveModel calls it, and passes its captures
 	xla      bool
+	line     string // that made the outermost function
 	number   uint32 // of the outermost trace; see noteStrays
 
 	ended        atomic.Bool
@@ -41,7 +41,7 @@ func newTrace(outer *Graph) *Graph {
 	g := NewGraph()
 	g.trace = &trace{outer: outer, effects: map[*Tensor]tfbind.Node{}}
 	if outer != nil && outer.trace != nil {
-		g.trace.number, g.trace.xla = outer.trace.number, outer.trace.xla
+		g.trace.number, g.trace.xla, g.trace.line = outer.trace.number, outer.trace.xla, outer.trace.line
 	} else {
 		g.trace.number = lastTrace.Add(1)
 	}
@@ -61,7 +61,7 @@ func (g *Graph) follow(op, device string, body func() []*Tensor) {
 	openTraces.Add(1)
 	defer openTraces.Add(^uint32(0))
 	defer g.trace.ended.Store(true)
-	s := scope{trace: g, device: device}
+	s := scope{trace: g, device: device, site: currentScope().site}
 	s.run(func() {
 		for _, t := range body() {
 			if t != nil {
@@ -94,21 +94,17 @@ func noteStrays(k *kernel, inputs, outputs []*Tensor) {
 // replay dispatches the trace's ops again, with the tensors that are keys of
 // values replaced, and returns its results. It adds to values.
 func (tr *trace) replay(values map[*Tensor]*Tensor) []*Tensor {
-	substitute := func(tensors []*Tensor) []*Tensor {
-		tensors = slices.Clone(tensors)
-		for i, t := range tensors {
-			tensors[i] = cmp.Or(values[t], t)
-		}
-		return tensors
-	}
 	s := currentScope()
+	defer explainPanicAt(&s.site)
 	for _, step := range tr.steps {
-		s.device = step.device
-		for i, t := range s.dispatch(step.kernel, substitute(step.inputs), nil) {
+		s.device, s.site = step.device, step.site
+		for i, t := range s.dispatch(step.kernel, substituted(step.inputs, values), nil) {
 			values[step.outputs[i]] = t
 		}
 	}
-	return substitute(tr.results)
+	results := substituted(tr.results, values)
+	mustBeAboveSuspicion(results)
+	return results
 }
 
 // touches reports whether the trace g has an op on the variable v so far.
@@ -121,6 +117,7 @@ func (g *Graph) touches(v *Tensor) bool {
 // step is an op of a trace as it was dispatched, so that it can be again.
 type step struct {
 	kernel          *kernel
+	site            *site
 	device          string
 	inputs, outputs []*Tensor
 }
@@ -154,7 +151,8 @@ func (g *Graph) standIn(t *Tensor) *Tensor {
 	return handle
 }
 
-func (g *Graph) addStep(name string, k *kernel, device string, inputs []*Tensor) []*Tensor {
+func (g *Graph) addStep(name string, added step) []*Tensor {
+	k, inputs := added.kernel, added.inputs
 	if g.trace.ended.Load() {
 		panic(errorf(k.def.Name, inputs, "the trace has ended, so its graph cannot grow"))
 	}
@@ -175,13 +173,13 @@ func (g *Graph) addStep(name string, k *kernel, device string, inputs []*Tensor)
 			}
 		}
 	}
-	node := g.addNode(name, k, device, inputs, after)
+	node := g.addNode(name, k, added.device, inputs, after)
 	for _, s := range state {
 		g.trace.effects[s] = node
 	}
-	outputs := g.outputsOf(node)
-	g.trace.steps = append(g.trace.steps, step{k, device, inputs, outputs})
-	return outputs
+	added.outputs = g.outputsOf(node)
+	g.trace.steps = append(g.trace.steps, added)
+	return added.outputs
 }
 
 // evaluate computes a tensor of a trace that depends on no argument and no

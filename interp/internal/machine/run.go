@@ -42,6 +42,7 @@ var connectHook = sync.OnceFunc(func() {
 		}
 		return context.Background()
 	})
+	caller.SetLine(currentLine)
 })
 
 // Do runs body on a goroutine of its own and returns how it failed, or nil.

@@ -1,5 +1,7 @@
 package machine
 
+import "strconv"
+
 // An Entry is one call in a traceback.
 type Entry struct {
 	Function string
@@ -17,6 +19,19 @@ func (g *goroutine) stack() []Entry {
 		}
 	}
 	return entries
+}
+
+// currentLine returns the innermost line of [Stack], as "cell 1:3", or "".
+func currentLine() string {
+	g := lookup()
+	if g == nil {
+		return ""
+	}
+	calls := g.stack()
+	if len(calls) == 0 {
+		return ""
+	}
+	return calls[0].File + ":" + strconv.Itoa(calls[0].Line)
 }
 
 func (fr *frame) currentSite() Site {

@@ -47,3 +47,10 @@ func (c *Channel[T]) Send(value T) (heard bool) {
 
 // Variables carries each variable, a *tf.Tensor, that an op reads or changes.
 var Variables Channel[any]
+
+// Parts carries a string for the listener to fill in with the name of the part of
+// a model that is running. tf asks while it traces, and while NaNChecks is not 0.
+var Parts Channel[*string]
+
+// NaNChecks counts the calls of tf.CheckNaN that are running.
+var NaNChecks atomic.Int32

@@ -13,6 +13,7 @@ func tf_symbols() map[string]any {
 		"AssertClose":           tf.AssertClose,
 		"AssertShape":           tf.AssertShape,
 		"Attrs":                 (*tf.Attrs)(nil),
+		"CheckNaN":              tf.CheckNaN,
 		"Cluster":               (*tf.Cluster)(nil),
 		"Complex":               tf.Complex,
 		"Concat":                tf.Concat,
