@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"go/version"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 var (
@@ -28,6 +30,10 @@ func TestCases(t *testing.T) {
 		t.Fatal("found no cases")
 	}
 	for _, file := range files {
+		release, isForRelease := strings.CutPrefix(strings.TrimSuffix(filepath.Base(file), ".txt"), "go-")
+		if isForRelease && version.Compare(symbols.GoVersion, "go"+release) < 0 {
+			continue
+		}
 		cases := caseStart.Split(readFile(t, file), -1)[1:]
 		if testing.Short() {
 			cases = cases[:1]
@@ -45,17 +51,17 @@ func TestCases(t *testing.T) {
 func runCase(t *testing.T, parts []string) {
 	s := startSession(t, engine.Frontend{Notebook: true})
 	var printed, want string
-	var roughly bool
+	var roughly, anything bool
 	for _, part := range parts {
 		title, body, _ := strings.Cut(part, "\n")
 		if strings.HasPrefix(title, "stdout") {
-			want, roughly = body, strings.HasSuffix(title, "~")
+			want, roughly, anything = body, title == "stdout ~", title == "stdout any"
 		} else {
 			printed += runCaseCell(s, title, body)
 		}
 	}
 	printed, want = strings.TrimRight(printed, "\n"), strings.TrimRight(want, "\n")
-	if printed != want && (!roughly || !agreeToFourDigits(printed, want)) {
+	if !anything && printed != want && (!roughly || !agreeToFourDigits(printed, want)) {
 		t.Errorf("printed\n%s\nwant\n%s", printed, want)
 	}
 }
@@ -72,19 +78,24 @@ func runCaseCell(s *session, title, code string) (printed string) {
 	for _, event := range events {
 		if event.Kind == engine.Stdout {
 			printed += event.Text
+		} else if kind == "cell notes" {
+			seen += event.Text
 		}
 		for mime, value := range event.Content.Data {
-			if seen += " " + mime; strings.HasPrefix(mime, "text/") || mime == "image/svg+xml" {
+			seen += " " + mime
+			if strings.HasPrefix(mime, "text/") || mime == "image/svg+xml" {
 				seen += fmt.Sprint(" ", value)
 			}
 		}
 	}
 	switch {
-	case kind == "cell may fail", err == nil && (kind == "cell" || kind == "cell shows"):
+	case kind == "cell may fail", err == nil && (kind == "cell" || kind == "cell shows" || kind == "cell notes"):
 	case err == nil:
 		s.t.Fatalf("%s: it succeeded\n%s", title, code)
 	case kind == "cell fails", kind == "cell interrupted" && err.Name == engine.Interrupted:
 		seen = err.Error() // not the traceback, which quotes the cell
+	case kind == "cell fails at":
+		seen = err.Error() + "\n" + report(err)
 	default:
 		s.t.Fatalf("%s\n%s%s", title, code, report(err))
 	}

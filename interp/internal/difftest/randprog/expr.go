@@ -58,6 +58,14 @@ func (g *generator) constant(t *typ) string {
 	return strconv.Quote(pick(g, []string{"", "a", "go", "héllo", "世界", "a\xffb", "x y\t", "Zebra"}))
 }
 
+// namedConstant is [generator.constant], or for a number sometimes one of the program's.
+func (g *generator) namedConstant(t *typ) string {
+	if t.real() && g.oneIn(3) {
+		return fmt.Sprint("K", g.IntN(constantCount), Suffix)
+	}
+	return g.constant(t)
+}
+
 func (g *generator) literal(t *typ, depth int) string {
 	depth = max(depth-1, 0)
 	var items []string
@@ -103,7 +111,7 @@ func (g *generator) literal(t *typ, depth int) string {
 	case interfaceKind:
 		return fmt.Sprintf("%s(%s)", t, g.value(pick(g, t.holds), depth))
 	default:
-		return fmt.Sprintf("id%s[%s](%s)", Suffix, t, g.constant(t))
+		return fmt.Sprintf("id%s[%s](%s)", Suffix, t, g.namedConstant(t))
 	}
 	return fmt.Sprintf("(%s{%s})", t, strings.Join(items, ", "))
 }

@@ -23,6 +23,8 @@ import (
 // share a package.
 const Suffix = "_0"
 
+const constantCount = 2
+
 //go:embed prelude.txt
 var prelude string
 
@@ -54,6 +56,9 @@ type function struct {
 func Generate(seed uint64) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.out.WriteString(prelude)
+	for i := range constantCount {
+		g.line(0, "const K%d%s = %d", i, Suffix, 3+g.IntN(100))
+	}
 	g.declareTypes()
 	for range 4 {
 		t, name := g.anyType(), g.name("g")+Suffix
