@@ -18,13 +18,14 @@ import (
 type hoister struct {
 	*installation
 	variableOf map[types.Object]check.Declaration
+	errors     map[types.Object][]mention
 	out        []ast.Stmt
 	calls      int
 }
 
 // hoist returns the function that runs the cell's statements.
 func (c *installation) hoist() *ast.FuncDecl {
-	h := &hoister{installation: c, variableOf: map[types.Object]check.Declaration{}}
+	h := &hoister{installation: c, variableOf: map[types.Object]check.Declaration{}, errors: c.errorMentions()}
 	for _, d := range c.declared.Variables {
 		h.variableOf[d.Object] = d
 	}
@@ -81,8 +82,11 @@ func (h *hoister) statement(s ast.Stmt) {
 				names[i] = left.(*ast.Ident)
 			}
 			h.declare(names, s.Rhs)
-			return
+		} else {
+			h.out = append(h.out, s)
+			h.watchErrors(s.Lhs, s.Rhs)
 		}
+		return
 	case *ast.DeclStmt:
 		if decl := s.Decl.(*ast.GenDecl); decl.Tok == token.VAR {
 			for _, spec := range decl.Specs {
@@ -113,14 +117,19 @@ func (h *hoister) declare(names []*ast.Ident, values []ast.Expr) {
 			installer.bind(d)
 		}
 	})
+	h.watchErrors(expressions(names), values)
 }
 
 func (h *hoister) assign(names []*ast.Ident, values []ast.Expr) {
-	left := make([]ast.Expr, len(names))
+	h.out = append(h.out, &ast.AssignStmt{Lhs: expressions(names), TokPos: names[0].Pos(), Tok: token.ASSIGN, Rhs: values})
+}
+
+func expressions(names []*ast.Ident) []ast.Expr {
+	all := make([]ast.Expr, len(names))
 	for i, name := range names {
-		left[i] = name
+		all[i] = name
 	}
-	h.out = append(h.out, &ast.AssignStmt{Lhs: left, TokPos: names[0].Pos(), Tok: token.ASSIGN, Rhs: values})
+	return all
 }
 
 func (h *hoister) callNative(fn func()) {
