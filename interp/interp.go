@@ -9,8 +9,14 @@ package interp
 
 import (
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/internal/hot"
 	"github.com/tfrepl/tfrepl/interp/plugins"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
+)
+
+var (
+	compiler   = new(hot.Compiler)
+	errCompile error // a bad TFREPL_COMPILE
 )
 
 // Main makes the process an engine if it was started as one, and then never
@@ -22,5 +28,6 @@ func Main() {
 		return
 	}
 	go tf.Init() //nolint:errcheck // the first op reports it, and plain Go needs no library
+	compiler, errCompile = hot.Start(func(line string) { engine.Log("tfrepl: " + line + "\n") })
 	engine.Serve(newSession())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/display/record"
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
 
@@ -61,10 +62,26 @@ func checkTiming(cell *source.Cell, line source.Command) string {
 }
 
 func startClock(e *execution) (stop func()) {
-	cpu, start := cpuTime(), time.Now()
+	compiled, cpu, start := watchCompiling(), cpuTime(), time.Now()
 	return func() {
 		wall := time.Since(start)
-		e.showUncompared(fmt.Sprintf("wall time %s, CPU time %s", seconds(wall.Seconds()), seconds((cpuTime() - cpu).Seconds())))
+		e.showUncompared(fmt.Sprintf("wall time %s, CPU time %s%s", seconds(wall.Seconds()), seconds((cpuTime() - cpu).Seconds()), compiled()))
+	}
+}
+
+// watchCompiling returns what to add to a measurement that starts now.
+func watchCompiling() (note func() string) {
+	ranCompiled, batches := machine.WatchCompiled(), compiler.Batches()
+	return func() string {
+		switch {
+		case compiler.Batches() != batches:
+			return "; code was compiled meanwhile, so the next run will be faster"
+		case compiler.IsBuilding():
+			return "; code is being compiled, so a later run will be faster"
+		case ranCompiled():
+			return "; it ran compiled"
+		}
+		return ""
 	}
 }
 
@@ -80,11 +97,19 @@ func timeRepeatedly(e *execution, args string, body func(n int)) error {
 	if err != nil {
 		return err
 	}
-	e.showUncompared(measure(loops, runs, func(n int) time.Duration {
+	run := func(n int) time.Duration {
 		start := time.Now()
 		body(n)
 		return time.Since(start)
-	}))
+	}
+	compiled, batches := watchCompiling(), compiler.Batches()
+	report := measure(loops, runs, run)
+	// A mean of slow runs and fast ones tells of neither. With -n, the user counts the runs.
+	if compiler.Batches() != batches && loops == 0 {
+		compiled = watchCompiling()
+		report = measure(loops, runs, run)
+	}
+	e.showUncompared(report + compiled())
 	return nil
 }
 

@@ -44,7 +44,7 @@ type nativeText struct {
 func (n *nativeText) filter(text string) string {
 	var logged strings.Builder
 	if n.dumping {
-		appendToLog(text)
+		Log(text)
 		return ""
 	}
 	if strings.Contains(text, "] ") || strings.Contains(text, "absl::") {
@@ -59,7 +59,7 @@ func (n *nativeText) filter(text string) string {
 			text, n.dumping = text[:at[0]], true
 		}
 	}
-	appendToLog(logged.String())
+	Log(logged.String())
 	n.tail += text[max(0, len(text)-lastWordsSize):]
 	n.tail = n.tail[max(0, len(n.tail)-lastWordsSize):]
 	return text
@@ -83,8 +83,8 @@ func LogFile() (string, error) {
 	return filepath.Join(cache, "tfrepl", "engine.log"), err
 }
 
-// appendToLog does its best: no cell should fail for want of a log.
-func appendToLog(text string) {
+// Log appends to [LogFile]. It does its best: no cell should fail for want of a log.
+func Log(text string) {
 	if text == "" {
 		return
 	}

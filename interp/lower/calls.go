@@ -52,10 +52,6 @@ func (t *translator) call(source *ssa.Call) {
 	}
 	call.Args = t.valuesOf(args)
 	t.mark()
-	if call.Spread && call.Operation() != nil {
-		// Only a call of it as a plain function value packs the arguments.
-		call.Callee = &ir.Constant{Value: callee.(*ir.Constant).Value}
-	}
 	t.emitCall(source, call)
 	// An interrupt that comes during compiled code takes effect before the next statement.
 	if call.Place != machine.InCell {

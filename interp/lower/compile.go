@@ -99,12 +99,14 @@ func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 		}
 		return false, err
 	}
-	for _, install := range c.installs {
-		install()
-	}
-	for _, table := range c.toStore {
-		l.store(table)
-	}
+	machine.Change(func() {
+		for _, install := range c.installs {
+			install()
+		}
+		for _, table := range c.toStore {
+			l.store(table)
+		}
+	})
 	for _, decl := range unit.Funcs {
 		fn := unit.Info.Defs[decl.Name].(*types.Func)
 		unit.Symbols[fn].Origin = unit.Origins[decl]

@@ -38,6 +38,7 @@ type translator struct {
 //	n, ok := v.(T)    t1, t2 = Assert(t0)
 func (f *function) translate() {
 	f.lowered = &ir.Function{Code: &machine.Code{Name: displayName(f.source), Wrapper: isWrapper(f.source)}, Annotations: f.annotations}
+	f.lowered.Code.Method, f.lowered.Code.TopLevel = f.source.Signature.Recv() != nil, f.source.Parent() == nil && f.lowered.Code.Name == ""
 	f.lowered.Code.Body = f.lowered
 	t := &translator{
 		function:    f,

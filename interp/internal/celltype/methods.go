@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
@@ -34,6 +35,11 @@ func compareKeys(a, b MethodKey) int {
 	return cmp.Or(isPrivate(a)-isPrivate(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.PkgPath, b.PkgPath))
 }
 
+var methodChanges atomic.Int64
+
+// MethodChanges counts the times that a type has got another method set.
+func MethodChanges() int64 { return methodChanges.Load() }
+
 // SetMethods gives t its method set. Each function takes the receiver first, and
 // has a type in storage form. A type and the pointer to it must both have theirs
 // before either is made public. The result says whether a public form became
@@ -46,6 +52,7 @@ func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
 	old := t.methods.Load()
 	if old != nil {
 		maps.Copy(set.entries, old.entries)
+		methodChanges.Add(1)
 	}
 	for key, body := range methods {
 		if set.entries[key] == nil {

@@ -156,7 +156,10 @@ func (in *Installer) Forget(name string) {
 }
 
 // Close ends the session. Its code goes on for as long as something can call it.
-func (in *Installer) Close() { in.linker.Close() }
+func (in *Installer) Close() {
+	machine.RetireCompiled()
+	in.linker.Close()
+}
 
 // replacedPieces returns the functions and methods that the cell declares again.
 func (c *installation) replacedPieces() (replaced []*piece) {
@@ -200,6 +203,9 @@ func isHarmlessImport(old, again types.Object) bool {
 // retire takes a binding that is about to lose its name.
 func (in *Installer) retire(old *check.Binding) {
 	delete(in.derivations, old.Object.Name())
+	if !old.IsResult {
+		machine.RetireCompiled() // functions that were compiled together keep each other's values alive
+	}
 	if name, ok := old.Object.(*types.TypeName); ok {
 		in.retired = append(in.retired, name)
 	}

@@ -43,6 +43,7 @@ func (f *Function) String() string {
 
 type printer struct {
 	*Function
+	block     *Block // being printed
 	text      strings.Builder
 	script    machine.Script
 	spellOut  bool
@@ -67,6 +68,7 @@ func (p *printer) blocks() {
 		}
 		for _, s := range block.Statements {
 			if !p.IsIdle(s) {
+				p.block = block
 				p.statement(s)
 			}
 		}
@@ -153,12 +155,14 @@ func (p *printer) poll(s *Poll) {
 		p.line("poll")
 		return
 	}
-	flag := &machine.CallFlag
-	if s.Loop {
-		flag = &machine.LoopFlag
+	raised := func(flag *machine.Flag) string {
+		return p.name(flag, func() reflect.Value { return reflect.ValueOf(&flag.Raised) })
 	}
-	raised := p.name(flag, func() reflect.Value { return reflect.ValueOf(&flag.Raised) })
-	p.line("if *%s { %s }", raised, p.helper(*s, "", func() any { return machine.Poll(s.Site) }))
+	if s.Loop {
+		p.line("if *%s { if %s { return } }", raised(&machine.LoopFlag), p.helper(s, "", func() any { return machine.LoopPoll(s.Site, p.block.Index) }))
+	} else {
+		p.line("if *%s { %s }", raised(&machine.CallFlag), p.helper(*s, "", func() any { return machine.Poll(s.Site) }))
+	}
 }
 
 // helper prints a call of a compiled func(), which people are shown as meaning.

@@ -51,9 +51,10 @@ type Call struct {
 	Place   machine.Place // where a compiled callee takes the goroutine
 }
 
-// Operation returns the operation that c calls, or nil.
+// Operation returns the operation that c calls, or nil. One with spread arguments
+// counts as any function value, since only a call of that packs them.
 func (c *Call) Operation() operation.Operation {
-	if k, ok := c.Callee.(*Constant); ok {
+	if k, ok := c.Callee.(*Constant); ok && !c.Spread {
 		return k.Operation
 	}
 	return nil
@@ -87,9 +88,10 @@ type CheckIndex struct {
 type Mark struct{ Site int }
 
 // A Poll lets an interrupt stop the code. One starts every block that a jump back
-// leads to, and one follows every call that may run compiled code.
+// leads to, and one follows every call that may run compiled code. At a loop's, the
+// machine may also take the rest of the call over, to run it compiled.
 //
-//	if *K0 { K1() }
+//	if *K0 { K1() }    if *K0 { if K1() { return } }
 type Poll struct {
 	Site int
 	Loop bool

@@ -3,6 +3,7 @@ package machine
 import (
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
@@ -13,9 +14,10 @@ import (
 type activation struct {
 	code      *Code
 	pool      *idleActivations
-	site      *int            // index into code.Sites, written by the statements
-	variables []reflect.Value // parameters, results, and then the rest
-	holding   []reflect.Value // those that can keep memory alive
+	site      *int             // index into code.Sites, written by the statements
+	variables []reflect.Value  // parameters, results, and then the rest
+	addresses []unsafe.Pointer // of those, for compiled code
+	holding   []reflect.Value  // those that can keep memory alive
 	run       func()
 }
 
@@ -30,6 +32,7 @@ func (c *Code) activate() *activation {
 		a.site, a.variables = site, make([]reflect.Value, len(variables))
 		for i, pointer := range variables {
 			a.variables[i] = reflect.ValueOf(pointer).Elem()
+			a.addresses = append(a.addresses, reflect.ValueOf(pointer).UnsafePointer())
 			if rtype.HasPointers(a.variables[i].Type()) {
 				a.holding = append(a.holding, a.variables[i])
 			}

@@ -10,13 +10,20 @@ import (
 // of the 1 GB that Go allows a stack.
 const MaxDepth = 100_000
 
-// A frame is one active call. A goroutine reuses its frames, which form a list
-// whose first is a root that stands for no call.
+// A frame is one active call that the machine has made, or that defers. Other calls of
+// compiled code leave only a gap in the depths. A goroutine reuses its frames, which
+// form a list whose first is a root that stands for no call.
 type frame struct {
 	*activation   // nil unless the call is in progress
 	parent, child *frame
 	depth         int
 	deferred      []func()
+
+	compiled bool // its statements are running compiled, so Go's stack has their site
+	stale    bool // they have done so, and the variables do not show it
+	// bare stands in for the activation of a call that compiled code has made.
+	bare     activation
+	bareSite int
 }
 
 // call is what a call through the function value leads to.
@@ -25,7 +32,9 @@ func (c *closure) call(args []reflect.Value) []reflect.Value {
 	if g == nil {
 		return c.callFromOutside(args)
 	}
-	a := c.f.code.Load().activate()
+	code := c.f.code.Load()
+	c.aimAtCompiled(code)
+	a := code.activate()
 	for i, arg := range args {
 		a.variables[i].Set(arg)
 	}
@@ -43,6 +52,7 @@ func (c *closure) call(args []reflect.Value) []reflect.Value {
 func (g *goroutine) perform(a *activation) []reflect.Value {
 	if LoopFlag.isRaised() {
 		g.stopIfInterrupted()
+		sampler.count(g, a.code)
 	}
 	code := a.code
 	results := a.variables[code.Params : code.Params+code.Results]
@@ -53,15 +63,20 @@ func (g *goroutine) perform(a *activation) []reflect.Value {
 			a.variables[code.Params-len(results)+i].Set(results[i].Addr())
 		}
 	}
-	g.runInFrame(a)
+	if code.IsCompiled() {
+		g.runInFrame(a, g.runEitherWay)
+	} else {
+		g.runInFrame(a, a.run)
+	}
 	return results
 }
 
 // runInFrame runs a's statements and then its deferred calls, one call deeper.
-func (g *goroutine) runInFrame(a *activation) {
+func (g *goroutine) runInFrame(a *activation, statements func()) {
 	callersPlace := g.place
 	fr := g.push(a)
-	failure := g.execute(fr, a.run)
+	failure := g.execute(fr, statements)
+	fr.compiled = false
 	if len(fr.deferred) > 0 {
 		failure = g.runDeferred(fr, failure)
 	}
@@ -79,16 +94,20 @@ func (g *goroutine) push(a *activation) *frame {
 	if g.depth >= MaxDepth {
 		g.fail(&Failure{Kind: Fatal, Message: fmt.Sprintf("stack overflow: recursion went more than %d calls deep", MaxDepth)})
 	}
+	fr := g.nextFrame()
+	fr.activation, fr.depth, fr.compiled, fr.stale = a, g.depth+1, false, false
+	g.resume(fr)
+	if a.code.Wrapper && fr.depth == g.recovering {
+		g.recovering++
+	}
+	return fr
+}
+
+func (g *goroutine) nextFrame() *frame {
 	if g.top.child == nil {
 		g.top.child = &frame{parent: g.top}
 	}
-	fr := g.top.child
-	fr.activation, fr.depth = a, g.depth+1
-	g.resume(fr)
-	if a.code.Wrapper && fr.depth == g.recovery.depth {
-		g.recovery.depth++
-	}
-	return fr
+	return g.top.child
 }
 
 // resume notes that the code of fr is what runs.
@@ -118,13 +137,13 @@ func (g *goroutine) execute(fr *frame, body func()) (failure *Failure) {
 			defer runtime.Goexit()
 		}
 		// runtime.Goexit is passing, which ends any panic.
-		g.recovery = recovery{}
+		g.recoverable, g.recovering = nil, 0
 		if late := g.runDeferred(fr, nil); late != nil && g.failure == nil {
 			g.failure = late
 		}
 		g.pop(fr)
 	}()
 	body()
-	returned = true
+	g.depth, returned = fr.depth, true
 	return nil
 }

@@ -2,6 +2,7 @@ package machine
 
 import (
 	"reflect"
+	"slices"
 	"sync/atomic"
 )
 
@@ -19,6 +20,7 @@ var debugger atomic.Pointer[Debugger]
 // since the twins are kept.
 func Debug(d Debugger) (stop func()) {
 	debugger.Store(&d)
+	RetireCompiled()
 	return func() { debugger.Store(nil) }
 }
 
@@ -46,21 +48,20 @@ type Frame struct {
 	Code      *Code
 	Site      int // index into Code.Sites
 	Depth     int
-	Variables []reflect.Value
+	Variables []reflect.Value // nil if the call has run compiled
 }
 
 // maxFrames bounds what the failure of an endless recursion keeps alive.
 const maxFrames = 1000
 
 // Frames lists the innermost calls that the calling goroutine is in, innermost first.
-func Frames() []Frame { return self().frames() }
+func Frames() []Frame { return innermost(self().calls()) }
 
-func (g *goroutine) frames() []Frame {
-	frames := make([]Frame, 0, min(g.depth, maxFrames))
-	for fr := g.top; fr.activation != nil && len(frames) < maxFrames; fr = fr.parent {
-		frames = append(frames, Frame{fr.code, *fr.site, fr.depth, fr.variables})
+func innermost(calls []Frame) []Frame {
+	if len(calls) > maxFrames {
+		return slices.Clone(calls[:maxFrames])
 	}
-	return frames
+	return calls
 }
 
 // Whereabouts identifies the calling goroutine, and says how many calls deep it is.

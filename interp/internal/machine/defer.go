@@ -1,20 +1,16 @@
 package machine
 
-// A recovery is a panic for which a deferred call is running.
-type recovery struct {
-	failure *Failure // nil once it is recovered
-	depth   int      // of the deferred function, which alone may recover it
-}
-
 // DeferStack identifies the calling function to [Defer].
 func DeferStack() any { return self().top }
 
 // Defer has call made when a function returns: the one that stack, a [DeferStack],
 // identifies, or the calling one if that is nil.
-func Defer(stack any, call func()) {
+func Defer(stack any, call func()) { self().deferTo(stack, call) }
+
+func (g *goroutine) deferTo(stack any, call func()) {
 	fr, _ := stack.(*frame)
 	if fr == nil {
-		fr = self().top
+		fr = g.top
 	}
 	fr.deferred = append(fr.deferred, call)
 }
@@ -28,14 +24,14 @@ func (g *goroutine) runDeferred(fr *frame, failure *Failure) *Failure {
 		if g.failure != nil && g.failure.Kind == Exited {
 			continue
 		}
-		outer := g.recovery
+		outer, outerDepth := g.recoverable, g.recovering
 		if failure != nil {
-			g.recovery = recovery{failure, fr.depth + 1}
+			g.recoverable, g.recovering = failure, fr.depth+1
 		}
 		g.setPlace(InGo) // if the callee is a cell's, it says so itself
 		raised := g.execute(fr, call)
 		if failure != nil {
-			failure, g.recovery = g.recovery.failure, outer
+			failure, g.recoverable, g.recovering = g.recoverable, outer, outerDepth
 		}
 		if raised != nil {
 			failure = raised
@@ -47,10 +43,10 @@ func (g *goroutine) runDeferred(fr *frame, failure *Failure) *Failure {
 // Recover is the built-in recover.
 func Recover() any {
 	g := lookup()
-	if g == nil || g.depth != g.recovery.depth || g.recovery.failure == nil {
+	if g == nil || g.depth != g.recovering || g.recoverable == nil {
 		return nil
 	}
-	value := g.recovery.failure.Value
-	g.recovery.failure, g.unwinding = nil, nil
+	value := g.recoverable.Value
+	g.recoverable, g.unwinding = nil, nil
 	return value
 }

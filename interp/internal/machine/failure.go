@@ -39,13 +39,18 @@ func Reject(err error) { Fail(&Failure{Kind: Rejected, Value: err}) }
 
 func (g *goroutine) fail(failure *Failure) {
 	if g.failure == nil {
-		failure.Stack, failure.Frames = g.stack(), g.frames()
+		g.locate(failure)
 		g.failure = failure
 	}
 	if !g.isSupervised() {
 		g.run.strangerEnded(failure)
 	}
 	runtime.Goexit()
+}
+
+func (g *goroutine) locate(failure *Failure) {
+	calls := g.calls()
+	failure.Stack, failure.Frames = entries(calls), innermost(calls)
 }
 
 // caught describes a panic that has reached the frame fr. It must be called by a
@@ -57,11 +62,12 @@ func (g *goroutine) caught(fr *frame, value any) *Failure {
 	if passing := g.unwinding; passing != nil && g.unwindingFrom == fr.child && rtype.Same(passing.Value, value) {
 		return passing
 	}
-	if fr.currentSite().FollowsPointer {
+	if !fr.compiled && fr.currentSite().FollowsPointer {
 		value = inGosWords(value)
 	}
 	callers := make([]uintptr, 64)
-	failure := &Failure{Kind: Panicked, Value: value, Stack: g.stack(), Frames: g.frames(), Callers: callers[:runtime.Callers(1, callers)]}
+	failure := &Failure{Kind: Panicked, Value: value, Callers: callers[:runtime.Callers(1, callers)]}
+	g.locate(failure)
 	tellDebugger(failure)
 	return failure
 }

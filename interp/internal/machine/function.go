@@ -24,12 +24,16 @@ type Code struct {
 	Defers       bool
 	OwnedResults []reflect.Type
 	Wrapper      bool // it was generated to forward a call, so tracebacks and recover look through it
+	Method       bool // its first parameter is a receiver
+	TopLevel     bool // it is a cell's statements, which only the engine calls
 	// Keeps has what must live for as long as the code can run. The machine only holds it.
 	Keeps []any
 
-	program atomic.Pointer[program] // nil until the first call
-	loading sync.Mutex
-	twin    atomic.Pointer[Code] // the debugger's copy, once it has asked for one
+	owner    *Func
+	compiled atomic.Pointer[Compiled]
+	program  atomic.Pointer[program] // nil until the first call
+	loading  sync.Mutex
+	twin     atomic.Pointer[Code] // the debugger's copy, once it has asked for one
 }
 
 // A Body is the statements of a function.
@@ -50,10 +54,11 @@ type Site struct {
 
 // A Func is what callers of a function hold. Its code can be replaced.
 type Func struct {
-	plain     closure // f as a function value that takes all its parameters
-	code      atomic.Pointer[Code]
-	signature reflect.Type
-	captures  reflect.Type // a pointer to a struct of the captured variables
+	direct, invoke unsafe.Pointer // of the code's compiled form
+	plain          closure        // f as a function value that takes all its parameters
+	code           atomic.Pointer[Code]
+	signature      reflect.Type
+	captures       reflect.Type // a pointer to a struct of the captured variables
 }
 
 // NewFunc returns a function without code. Its signature is in storage form, and
@@ -66,7 +71,7 @@ func NewFunc(signature reflect.Type, captures int) *Func {
 	}
 	f := &Func{signature: signature, captures: reflect.PointerTo(rtype.Layout(fields))}
 	f.plain = closure{Forwarder: rtype.Forwarder{Code: rtype.NewForwardingCode()}, f: f}
-	f.plain.Aim(reflect.MakeFunc(signature, f.plain.call))
+	f.plain.aimAtMachine(signature)
 	return f
 }
 
@@ -95,8 +100,16 @@ func KeyedFunc(key string, signature reflect.Type, captures int) *Func {
 	return f
 }
 
-// SetCode makes all later calls run code.
-func (f *Func) SetCode(code *Code) { f.code.Store(code) }
+// SetCode makes all later calls run code. It must be called in a [Change].
+func (f *Func) SetCode(code *Code) {
+	code.owner = f
+	if f.code.Swap(code) != nil {
+		codeReplaced.Store(true)
+	}
+	if accelerator != nil {
+		accelerator.Added(code)
+	}
+}
 
 // Code returns what calls run now.
 func (f *Func) Code() *Code { return f.code.Load() }
@@ -119,6 +132,13 @@ type closure struct {
 	f        *Func
 	weak     weak.Pointer[Func] // in place of f, for [Func.WeakValue]
 	captured unsafe.Pointer     // of the type f.captures; nil if the caller passes all parameters
+	made     unsafe.Pointer     // see [closure.interpreted]
+}
+
+func (c *closure) aimAtMachine(signature reflect.Type) {
+	made := reflect.MakeFunc(signature, c.call)
+	c.made = rtype.FuncValue(made)
+	c.Aim(made)
 }
 
 // Bind returns f as a function value of the given type, with its last parameters
@@ -129,7 +149,7 @@ func (f *Func) Bind(signature reflect.Type, captured []reflect.Value) reflect.Va
 		variables.Elem().Field(i).Set(v)
 	}
 	c := &closure{Forwarder: rtype.Forwarder{Code: f.plain.Code}, f: f, captured: variables.UnsafePointer()}
-	c.Aim(reflect.MakeFunc(signature, c.call))
+	c.aimAtMachine(signature)
 	return c.Value(signature)
 }
 

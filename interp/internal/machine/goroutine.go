@@ -13,17 +13,19 @@ import (
 )
 
 // A goroutine is the state of one that is running a cell's code. Only that
-// goroutine uses it, but for place.
+// goroutine uses it, but for place and limit.
 type goroutine struct {
-	depth int   // how many calls of cells' functions it is in
-	place Place // read by an interrupt
+	Thread
 
-	id     uintptr
-	top    *frame
-	run    *Run // the cell that it runs, or descends from
-	isCell bool
+	id        uintptr
+	root, top *frame
+	run       *Run // the cell that it runs, or descends from
+	isCell    bool
 
-	recovery recovery // the innermost
+	ranCompiled bool    // so Go's stack may hold calls that have no frame
+	seen        []*Code // for the next [Sample]
+
+	recoverable *Failure // the innermost panic for which a deferred call is running; nil once it is recovered
 	// A panic leaves a frame with its own value, since compiled code between there and
 	// the next frame may recover it. These let the next frame know it again.
 	unwinding     *Failure
@@ -63,7 +65,17 @@ func self() *goroutine {
 	return newGoroutine(latestRun.Load())
 }
 
-func newGoroutine(run *Run) *goroutine { return &goroutine{top: new(frame), run: run} }
+func newGoroutine(run *Run) *goroutine {
+	root := new(frame)
+	return &goroutine{Thread: Thread{limit: MaxDepth}, root: root, top: root, run: run}
+}
+
+// newCellGoroutine returns one that an interrupt of run stops.
+func newCellGoroutine(run *Run) *goroutine {
+	g := newGoroutine(run)
+	g.isCell, g.interrupted = true, run.ctx.Done()
+	return g
+}
 
 func (g *goroutine) isSupervised() bool { return g.id != 0 }
 
@@ -71,12 +83,11 @@ func (g *goroutine) isSupervised() bool { return g.id != 0 }
 // tells ended how that went, even if it went by runtime.Goexit.
 func (g *goroutine) supervise(body func(), ended func(*Failure)) {
 	g.id = goid.Current()
-	root := g.top
 	goroutines.Store(g.id, g)
 	defer func() {
 		if value := recover(); value != nil && g.failure == nil {
-			g.top = root
-			g.failure = g.caught(root, value)
+			g.top = g.root
+			g.failure = g.caught(g.root, value)
 		}
 		goroutines.Delete(g.id)
 		cacheEntry(g.id).CompareAndSwap(g, nil)

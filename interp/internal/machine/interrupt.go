@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"reflect"
 	"sync"
 	"time"
 )
@@ -31,15 +32,34 @@ func (f *Flag) hold(delta int) {
 //go:norace
 func (f *Flag) isRaised() bool { return f.Raised }
 
+func holdFlags(delta int) {
+	LoopFlag.hold(delta)
+	CallFlag.hold(delta)
+}
+
 // Poll returns the statement that lowered code runs at a site when it finds a flag raised.
-func Poll(site int) func() {
-	return func() {
+func Poll(site int) func() { return func() { lookup().poll(site) } }
+
+// LoopPoll is [Poll] for the head of a loop, the block with that index. If the function
+// has been compiled meanwhile, it runs the rest of the call so and returns true.
+func LoopPoll(site, head int) func() (returned bool) {
+	return func() bool {
 		g := lookup()
-		before := *g.top.site
-		*g.top.site = site
-		g.stopIfInterrupted()
-		*g.top.site = before
+		g.poll(site)
+		compiled := g.compiledForm()
+		if compiled != nil {
+			g.outsideYaegi(func(g *goroutine, _ []reflect.Value) { g.runCompiled(compiled, head) })
+		}
+		return compiled != nil
 	}
+}
+
+func (g *goroutine) poll(site int) {
+	before := *g.top.site
+	*g.top.site = site
+	g.stopIfInterrupted()
+	*g.top.site = before
+	sampler.count(g, g.top.code)
 }
 
 // A Place is the kind of code that a goroutine is in, which decides what an
@@ -69,16 +89,16 @@ const patience = 50 * time.Millisecond
 // held up in compiled Go, say reading a socket, is left behind: it stops when
 // that call returns, before it runs another statement.
 func (r *Run) interrupt(g *goroutine, ended <-chan *Failure) *Failure {
-	LoopFlag.hold(1)
-	CallFlag.hold(1)
+	holdFlags(1)
+	r.dropLimits(g)
 	r.cancel()
+	r.dropLimits(g) // again, for a goroutine that has just put its own back
 	r.Stopping()
 	tellOfWaiting := sync.OnceFunc(r.Waiting)
 	for wait := patience; ; wait = min(2*wait, 4*patience) {
 		select {
 		case failure := <-ended:
-			LoopFlag.hold(-1)
-			CallFlag.hold(-1)
+			holdFlags(-1)
 			return failure
 		case <-time.After(wait):
 		}
@@ -97,6 +117,16 @@ func (r *Run) interrupt(g *goroutine, ended <-chan *Failure) *Failure {
 	}
 }
 
+// dropLimits makes the compiled code of the cell whose goroutine is g poll.
+func (r *Run) dropLimits(g *goroutine) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	g.setLimit(0)
+	for _, included := range r.included {
+		included.setLimit(0)
+	}
+}
+
 // Interruption returns a channel for a wait to select on. When it is closed, the
 // waiter must call [Stop]. It is nil for goroutines in the background, which go on.
 func Interruption() <-chan struct{} {
@@ -105,7 +135,7 @@ func Interruption() <-chan struct{} {
 		return nil
 	}
 	g.setPlace(InCell)
-	return g.run.ctx.Done()
+	return g.interrupted
 }
 
 // Stop ends the calling cell as interrupted.

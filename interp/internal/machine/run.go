@@ -62,8 +62,7 @@ func (r *Run) prepare(ctx context.Context) <-chan struct{} {
 }
 
 func (r *Run) run(asked <-chan struct{}, body func()) *Failure {
-	g, ended := newGoroutine(r), make(chan *Failure, 1)
-	g.isCell = true
+	g, ended := newCellGoroutine(r), make(chan *Failure, 1)
 	go g.supervise(body, func(failure *Failure) { ended <- failure })
 
 	var failure *Failure
@@ -121,9 +120,11 @@ func (r *Run) strangerEnded(failure *Failure) {
 // and that the cell waits for, as for a test. An interrupt stops f too. It tells
 // ended how f went, even if that was by runtime.Goexit.
 func (r *Run) Include(f func(), ended func(*Failure)) {
-	g := newGoroutine(r)
-	g.isCell = true
+	g := newCellGoroutine(r)
 	r.lock.Lock()
+	if r.IsInterrupted() {
+		g.limit = 0
+	}
 	r.included = append(r.included, g)
 	r.lock.Unlock()
 	g.supervise(f, func(failure *Failure) {

@@ -46,21 +46,26 @@ func (c *Call) Statement() func() {
 		}
 	}
 	return func() {
-		g, returned := lookup(), false
-		fr := g.top
-		defer func() {
-			if returned {
-				return
-			}
-			if value := recover(); value != nil {
-				panic(disguised{g.caught(fr, value)})
-			}
-		}()
+		g := lookup()
 		g.setPlace(c.Place)
-		make(g, fr.variables)
-		g.setPlace(InCell)
-		returned = true
+		g.outsideYaegi(make)
 	}
+}
+
+// outsideYaegi does a step for the innermost frame, on its variables.
+func (g *goroutine) outsideYaegi(step func(*goroutine, []reflect.Value)) {
+	fr, returned := g.top, false
+	defer func() {
+		if returned {
+			return
+		}
+		if value := recover(); value != nil {
+			panic(disguised{g.caught(fr, value)})
+		}
+	}()
+	step(g, fr.variables)
+	g.depth, returned = fr.depth, true
+	g.setPlace(InCell)
 }
 
 // disguised is how a panic passes through yaegi, which would call the Error method

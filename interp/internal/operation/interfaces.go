@@ -83,26 +83,35 @@ type Invoke struct {
 func (o Invoke) Func() reflect.Value {
 	signature := o.Method.Signature.Storage()
 	in := append(types{o.Interface.Storage()}, slices.Collect(signature.Ins())...)
-	isOverridden := override.IsMethodName(o.Method.Name)
 	return reflect.MakeFunc(reflect.FuncOf(in, slices.Collect(signature.Outs()), signature.IsVariadic()), func(args values) values {
 		if args[0].IsNil() {
 			panic(machine.ErrNilPointer)
 		}
 		args[0] = args[0].Elem()
 		dynamic := args[0].Type()
-		if own := celltype.Of(dynamic); own != nil {
-			if body := own.Method(o.Method); body.IsValid() {
-				f := machine.FuncOf(body)
-				args[0] = rtype.Retype(args[0], f.Signature().In(0))
-				return f.Call(args)
-			}
-		} else if fn := celltype.HostMethod(dynamic, o.Method); fn.IsValid() {
-			if isOverridden {
-				fn = override.Of("("+dynamic.String()+")."+o.Method.Name, fn)
-			}
-			return celltype.CallAdapted(fn, args, signature)
+		if f, compiled := o.Resolve(dynamic); f != nil {
+			args[0] = rtype.Retype(args[0], f.Signature().In(0))
+			return f.Call(args)
+		} else if compiled.IsValid() {
+			return celltype.CallAdapted(compiled, args, signature)
 		}
 		// Compiled code, to which a cell's interface is any, has put the value there.
 		panic(rtype.NewAssertionError(nil, dynamic, o.Interface.Public(), o.Method.Name))
 	})
+}
+
+// Resolve returns the method of a dynamic type, which is a cell's or compiled. If the
+// type lacks it, both are zero.
+func (o Invoke) Resolve(dynamic reflect.Type) (_ *machine.Func, compiled reflect.Value) {
+	if own := celltype.Of(dynamic); own != nil {
+		if body := own.Method(o.Method); body.IsValid() {
+			return machine.FuncOf(body), compiled
+		}
+		return nil, compiled
+	}
+	compiled = celltype.HostMethod(dynamic, o.Method)
+	if compiled.IsValid() && override.IsMethodName(o.Method.Name) {
+		compiled = override.Of("("+dynamic.String()+")."+o.Method.Name, compiled)
+	}
+	return nil, compiled
 }

@@ -28,14 +28,17 @@ func Of(name string, fn reflect.Value) reflect.Value {
 }
 
 // IsMethodName reports whether a method of that name is replaced on some type.
-func IsMethodName(method string) bool {
+func IsMethodName(method string) bool { return methodNames()[method] }
+
+var methodNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
 	for name := range replacements {
-		if strings.HasSuffix(name, ")."+method) {
-			return true
+		if _, method, ok := strings.Cut(name, ")."); ok {
+			names[method] = true
 		}
 	}
-	return false
-}
+	return names
+})
 
 // A replacement is given the original function.
 type replacement func(original reflect.Value) reflect.Value

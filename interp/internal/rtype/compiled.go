@@ -98,7 +98,7 @@ func decodeName(encoded *byte) (name, pkgPath string) {
 type Switch struct{ code atomic.Uintptr }
 
 // Set makes later calls go to fn, which must capture nothing.
-func (s *Switch) Set(fn reflect.Value) { s.code.Store(*(*uintptr)(funcValue(fn))) }
+func (s *Switch) Set(fn reflect.Value) { s.code.Store(*(*uintptr)(FuncValue(fn))) }
 
 // Value returns s as a function value of the given type.
 func (s *Switch) Value(signature reflect.Type) reflect.Value {

@@ -29,9 +29,12 @@ var (
 // the address of their code, so the addresses are handed out in turn.
 func NewForwardingCode() uintptr { return forwardingAddress(int(forwardersUsed.Add(1) % stubCount)) }
 
+// ForwardingCodes returns the range that every Forwarder's Code lies in, and no other code.
+func ForwardingCodes() (first, last uintptr) { return firstForwarding, lastForwarding }
+
 // Aim makes later calls go to the function value fn, which must have the same
 // parameters and results as far as memory layout goes.
-func (f *Forwarder) Aim(fn reflect.Value) { atomic.StorePointer(&f.target, funcValue(fn)) }
+func (f *Forwarder) Aim(fn reflect.Value) { atomic.StorePointer(&f.target, FuncValue(fn)) }
 
 // Target returns the function that calls go to, with no particular type.
 func (f *Forwarder) Target() reflect.Value { return FuncAt(atomic.LoadPointer(&f.target), plainFunc) }
@@ -52,7 +55,7 @@ func FuncAt(closure unsafe.Pointer, signature reflect.Type) reflect.Value {
 //
 //go:nocheckptr
 func ForwarderOf(fn reflect.Value) *Forwarder {
-	closure := funcValue(fn)
+	closure := FuncValue(fn)
 	if closure == nil {
 		return nil
 	}

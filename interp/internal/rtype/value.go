@@ -23,13 +23,13 @@ func Reinterpret(v reflect.Value, t reflect.Type) reflect.Value {
 // Body returns the function that reflect.MakeFunc made fn from. Calling it
 // directly saves packing the arguments into registers and out again.
 func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
-	return (*madeFunc)(funcValue(fn)).body
+	return (*madeFunc)(FuncValue(fn)).body
 }
 
-// funcValue returns the closure that fn points to, whose first word is its code's address.
+// FuncValue returns the closure that fn points to, whose first word is its code's address.
 //
 //go:nocheckptr
-func funcValue(fn reflect.Value) unsafe.Pointer {
+func FuncValue(fn reflect.Value) unsafe.Pointer {
 	v := (*value)(unsafe.Pointer(&fn))
 	if v.flag&flagIndirect != 0 {
 		return *(*unsafe.Pointer)(v.ptr)
@@ -45,7 +45,7 @@ var madeCode = reflect.MakeFunc(reflect.TypeFor[func()](), nil).Pointer()
 //
 //go:nocheckptr
 func BodyCode(fn reflect.Value) uintptr {
-	made := funcValue(fn)
+	made := FuncValue(fn)
 	if made == nil || *(*uintptr)(made) != madeCode {
 		return 0
 	}

@@ -164,9 +164,9 @@ func valueHolds(shift uintptr) bool {
 //go:nocheckptr
 func madeFuncHolds(shift uintptr) bool {
 	body := func([]reflect.Value) []reflect.Value { return nil }
-	closure := funcValue(reflect.MakeFunc(reflect.TypeFor[func()](), body))
+	closure := FuncValue(reflect.MakeFunc(reflect.TypeFor[func()](), body))
 	made := shifted((*madeFunc)(closure), shift)
-	return made.typ == headerFor[func()]() && *(*unsafe.Pointer)(unsafe.Pointer(&made.body)) == funcValue(reflect.ValueOf(body)) &&
+	return made.typ == headerFor[func()]() && *(*unsafe.Pointer)(unsafe.Pointer(&made.body)) == FuncValue(reflect.ValueOf(body)) &&
 		*(*uintptr)(closure) == madeCode
 }
 
@@ -177,7 +177,7 @@ func madeFuncHolds(shift uintptr) bool {
 func stubHolds(shift uintptr) bool {
 	captured := 40
 	closure := reflect.ValueOf(func(n int) int { return captured + n + int(shift) })
-	if *shifted((*uintptr)(funcValue(closure)), shift) != closure.Pointer() {
+	if *shifted((*uintptr)(FuncValue(closure)), shift) != closure.Pointer() {
 		return false
 	}
 	stub := new(codePointer(closure))

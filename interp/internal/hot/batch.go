@@ -1,0 +1,203 @@
+package hot
+
+import (
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
+	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
+)
+
+const (
+	// maxStatements is the size of a function past which the compiler would take many
+	// seconds. Only pasted data gets there.
+	maxStatements = 30_000
+	// batchStatements is the size at which a batch takes no more callees.
+	batchStatements = 10_000
+	// stackBudget is the part of a goroutine's 1 GB that compiled calls may fill.
+	stackBudget = 256 << 20
+)
+
+// A batch is functions that are compiled together, and so call each other directly.
+type batch struct {
+	members []*member // in an order that depends on the code alone
+	byFunc  map[*machine.Func]*member
+	size    int
+}
+
+type member struct {
+	*ir.Function
+	index int
+	loops []*ir.Block // their heads
+	// A brief function ends soon: neither it nor its callees loop, recurse, wait or
+	// call unknown code. So it needs no guards, and its caller's stands for them all.
+	brief bool
+	// margin is how far below the depth limit a call of it must be made: the calls that
+	// it makes unguarded, or what keeps a recursion of large frames within the stack.
+	margin   int
+	measured bool
+}
+
+// gather takes each of the codes, and then what that one calls or makes closures of.
+func gather(codes []*machine.Code, limit int) *batch {
+	b := &batch{byFunc: map[*machine.Func]*member{}}
+	for _, code := range codes {
+		next := len(b.members)
+		for b.add(code); next < len(b.members) && b.size < limit; next++ {
+			for _, f := range b.members[next].mentions() {
+				b.add(f.Code())
+			}
+		}
+	}
+	for _, m := range b.members {
+		b.measure(m)
+	}
+	return b
+}
+
+func (b *batch) add(code *machine.Code) {
+	if code == nil || code.Func().Code() != code || b.byFunc[code.Func()] != nil || sizeOf(code) > maxStatements {
+		return
+	}
+	m := &member{Function: code.Body.(*ir.Function), index: len(b.members)}
+	m.loops = loopHeads(m.Function)
+	b.members, b.byFunc[code.Func()] = append(b.members, m), m
+	b.size += sizeOf(code)
+}
+
+func sizeOf(code *machine.Code) (statements int) {
+	for _, block := range code.Body.(*ir.Function).Blocks {
+		statements += len(block.Statements)
+	}
+	return statements
+}
+
+func loopHeads(f *ir.Function) (heads []*ir.Block) {
+	for _, block := range f.Blocks {
+		if len(block.Statements) == 0 {
+			continue
+		}
+		if poll, ok := block.Statements[0].(*ir.Poll); ok && poll.Loop {
+			heads = append(heads, block)
+		}
+	}
+	return heads
+}
+
+// mentions lists the cells' functions that are among m's constants.
+func (m *member) mentions() (funcs []*machine.Func) {
+	for s := range m.Statements() {
+		ir.Walk(s.Operands(), func(e ir.Expr) {
+			k, ok := e.(*ir.Constant)
+			if !ok {
+				return
+			}
+			if closure, ok := k.Operation.(operation.Closure); ok {
+				funcs = append(funcs, closure.Of)
+			} else if f := k.Func(); f != nil {
+				funcs = append(funcs, f)
+			}
+		})
+	}
+	return funcs
+}
+
+// callee returns the member that can be called directly in place of fn, or nil.
+func (b *batch) callee(fn ir.Expr) *member {
+	k, ok := fn.(*ir.Constant)
+	if !ok {
+		return nil
+	}
+	if m := b.byFunc[k.Func()]; m != nil && !m.Code.TopLevel {
+		return m
+	}
+	return nil
+}
+
+// measure sets brief and margin. A member that is being measured is not brief yet,
+// so none of a recursion becomes so.
+func (b *batch) measure(m *member) {
+	if m.measured {
+		return
+	}
+	m.measured = true
+	brief, unguarded := len(m.loops) == 0 && !m.Code.Defers, 0
+	for s := range m.Statements() {
+		call, ok := s.(*ir.Call)
+		if !ok {
+			continue
+		}
+		if callee := b.callee(call.Callee); callee != nil {
+			b.measure(callee)
+			brief, unguarded = brief && callee.brief, max(unguarded, callee.margin+1)
+		} else {
+			brief = brief && (pureFunction(call.Callee) != "" || isBrief(call.Operation()))
+		}
+	}
+	m.brief, m.margin = brief, max(0, machine.MaxDepth-stackBudget/m.frameSize())
+	if brief {
+		m.margin = max(m.margin, unguarded)
+	}
+}
+
+func isBrief(op operation.Operation) bool {
+	switch op.(type) {
+	case nil, operation.Invoke, operation.Send, operation.Receive, *operation.Select, operation.Go, operation.Defer:
+		return false
+	}
+	return true
+}
+
+// frameSize errs on the large side for large values, and takes the small ones to
+// fit in the room that every call has.
+func (m *member) frameSize() int {
+	const small, largestOnStack = 128, 64 << 10
+	size := 1 + 8*len(m.Variables)
+	count := func(t reflect.Type, copies int) {
+		if t.Size() > small {
+			size += copies * int(t.Size())
+		}
+	}
+	for _, r := range m.Params {
+		count(r.Of, 2)
+	}
+	for s := range m.Statements() {
+		for _, r := range s.Writes() {
+			count(r.Of, 2)
+			if r.Of.Kind() == reflect.Pointer && allocates(s) && r.Of.Elem().Size() <= largestOnStack {
+				count(r.Of.Elem(), 1)
+			}
+		}
+	}
+	return size
+}
+
+func allocates(s ir.Statement) (allocates bool) {
+	switch s := s.(type) {
+	case *ir.Assign:
+		_, allocates = s.Value.(*ir.New)
+	case *ir.Call:
+		_, allocates = s.Operation().(operation.Copy)
+	}
+	return allocates
+}
+
+var pureName = regexp.MustCompile(`^(math|math/bits|unicode|unicode/utf8)\.[A-Z]\w*$`)
+
+// pureFunction returns the name of a function of numbers and text that a program had
+// better import, since the compiler inlines it or has an instruction for it; or "".
+func pureFunction(fn ir.Expr) string {
+	k, ok := fn.(*ir.Constant)
+	if !ok || k.Operation != nil || k.Value.IsNil() {
+		return ""
+	}
+	name := runtime.FuncForPC(k.Value.Pointer()).Name()
+	isForeign := func(t reflect.Type) bool { return t.Name() != t.Kind().String() && t != reflect.TypeFor[[]byte]() }
+	if !pureName.MatchString(name) || slices.ContainsFunc(slices.Collect(k.Type().Ins()), isForeign) {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,134 @@
+package hot
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
+	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
+)
+
+func (b *body) call(c *ir.Call) string {
+	b.wentOut = false
+	k, isConstant := c.Callee.(*ir.Constant)
+	if isConstant && k.Operation != nil {
+		if text := b.operation(c, k.Operation); text != "" {
+			return text
+		}
+	}
+	if m := b.callee(c.Callee); m != nil {
+		return b.callMember(c, m)
+	}
+	if pure := pureFunction(c.Callee); pure != "" {
+		return b.results(c, fmt.Sprintf("%s(%s)", b.imported(pure), list(b.arguments(c)...)))
+	}
+	if isConstant && k.Func() == nil {
+		return b.callOut(c)
+	}
+	fn := b.expr(c.Callee)
+	direct := fmt.Sprintf("as[%s](direct)(g, d, %s, %s)", b.directType(b.signature(c.Callee.Type())), fn, list(b.arguments(c)...))
+	return fmt.Sprintf("if direct := k.direct(%s); direct != nil { %s } else { %s }", fn, b.results(c, direct), b.callOut(c))
+}
+
+func (b *body) results(c *ir.Call, call string) string { return assignment(names(c.Targets), call) }
+
+func (b *body) arguments(c *ir.Call) (args []string) {
+	t := c.Callee.Type()
+	last := t.NumIn() - 1
+	for i, arg := range c.Args {
+		if c.Spread && i >= last {
+			args = append(args, b.value(arg, t.In(last).Elem()))
+		} else {
+			args = append(args, b.value(arg, t.In(i)))
+		}
+	}
+	if c.Spread {
+		return append(args[:last], b.twin(t.In(last))+"{"+list(args[last:]...)+"}")
+	}
+	return args
+}
+
+func (b *body) callMember(c *ir.Call, m *member) string {
+	direct := b.results(c, fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(b.arguments(c)...)))
+	if b.fn.brief {
+		return direct
+	}
+	viaMachine := *c
+	viaMachine.Place = machine.InCell
+	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", m.depth(), direct, b.callOut(&viaMachine))
+}
+
+// callOut calls a function value as compiled packages do.
+func (b *body) callOut(c *ir.Call) string {
+	return b.goingOut(c, fmt.Sprintf("as[%s](%s)(%s)", b.funcType(b.signature(c.Callee.Type())), b.expr(c.Callee), list(b.arguments(c)...)))
+}
+
+// goingOut leaves in g what the machine needs to know while a call is out of our hands.
+func (b *body) goingOut(c *ir.Call, call string) string {
+	if c.Place == machine.InCell {
+		return "g.depth = d; " + b.results(c, call)
+	}
+	b.wentOut = true
+	return fmt.Sprintf("g.depth = d; g.place = %d; %s; g.place = %d", c.Place, b.results(c, call), machine.InCell)
+}
+
+// service calls a function of the engine's that runs no code of the user's.
+func (b *body) service(key, fn any, args ...string) string {
+	v := reflect.ValueOf(fn)
+	return fmt.Sprintf("as[%s](%s)(%s)", b.funcType(b.signature(v.Type())), b.constant(key, v), list(args...))
+}
+
+func (b *body) invoke(c *ir.Call, op operation.Invoke) string {
+	s, args := b.signature(c.Callee.Type()), b.arguments(c)
+	s.in = s.in[1:]
+	rest := list(append([]string{"x.data"}, args[1:]...)...)
+	return fmt.Sprintf("{ %s; if direct := *a.invoke; direct != nil { %s } else { %s } }",
+		b.ask(c, op, findMethod(op)),
+		b.results(c, fmt.Sprintf("as[%s](direct)(g, d, %s)", b.directType(s), rest)),
+		b.goingOut(c, fmt.Sprintf("as[%s](a.word)(%s)", b.funcType(s, "P"), rest)))
+}
+
+// ask declares x, the inside of the call's first argument, and a, the answer for its dynamic type.
+func (b *body) ask(c *ir.Call, op operation.Operation, question question) string {
+	iface := c.Callee.Type().In(0)
+	table := b.slot([1]any{op}, slot{twin: "*answers", changes: true, value: func() reflect.Value {
+		return reflect.ValueOf(newAnswers(iface, question))
+	}})
+	return fmt.Sprintf("x := as[words](%s); a := %s.likely(x.tab); if a.key != x.tab { a = Host.Ask(%[2]s, x.tab) }", b.value(c.Args[0], iface), table)
+}
+
+func (b *body) closure(c *ir.Call, op operation.Closure) string {
+	captures := b.twin(op.Of.Captures())
+	return fmt.Sprintf("{ c := &struct{closure; v %s}{v: %[1]s{%s}}; %s }", captures, list(b.arguments(c)...),
+		b.set(c, fmt.Sprintf("c.bind(%s, %s, P(&c.v))", b.constant([1]any{op.Of}, reflect.ValueOf(op.Of)), b.entryCode(b.closureSignature(op.Of)))))
+}
+
+// later prints a go or defer statement, which calls the first operand with the
+// others. start takes the function literal that does so.
+func (b *body) later(operands []ir.Expr, start func(literal string) string) string {
+	// Copies keep the values that the registers have now.
+	copies := slices.Compact(slices.Sorted(slices.Values(names(ir.Reads(&ir.Call{Callee: operands[0], Args: operands[1:]})))))
+	var text strings.Builder
+	for _, name := range copies {
+		fmt.Fprintf(&text, "%s := %[1]s; ", name)
+	}
+	// A deferred call may be made on another goroutine, for the body of a range over a function.
+	call := b.call(&ir.Call{Callee: operands[0], Args: operands[1:], Place: machine.InGo})
+	b.wentOut = false
+	return fmt.Sprintf("{ %scall := %sfunc() { g := Host.Enter(); d := g.depth; _ = d; %s }; %s%s }", &text, glue, call, b.directive(b.site), start("call"))
+}
+
+func (b *body) goStatement(c *ir.Call) string {
+	start := b.later(c.Args, func(literal string) string { return "go Host.AsChild(" + literal + ")()" })
+	return fmt.Sprintf("if %s == nil { %s } else %s", b.expr(c.Args[0]), b.callOut(c), start)
+}
+
+func (b *body) deferStatement(c *ir.Call) string {
+	last := len(c.Args) - 1
+	return b.later(c.Args[:last], func(literal string) string {
+		return fmt.Sprintf("Host.Defer(g, %s, %s)", b.expr(c.Args[last]), literal)
+	})
+}
