@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"go/version"
+	goversion "go/version"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -31,7 +31,7 @@ func TestCases(t *testing.T) {
 	}
 	for _, file := range files {
 		release, isForRelease := strings.CutPrefix(strings.TrimSuffix(filepath.Base(file), ".txt"), "go-")
-		if isForRelease && version.Compare(symbols.GoVersion, "go"+release) < 0 {
+		if isForRelease && goversion.Compare(symbols.GoVersion, "go"+release) < 0 {
 			continue
 		}
 		cases := caseStart.Split(readFile(t, file), -1)[1:]
