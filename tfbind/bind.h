@@ -56,3 +56,6 @@ const char* tfb_device(tfb_handle handle, TF_Status* status);
 void tfb_delete_handle(tfb_handle handle);
 
 void tfb_run(TF_Session* session, const void* options, size_t options_len, const TF_Output* feeds, const tfb_handle* in, int nin, const TF_Output* fetches, tfb_result* out, int nout, const TF_Operation* const* targets, int ntargets, TF_Status* status);
+
+void tfb_register_guard(const char* name, TF_Status* status);
+void tfb_set_flag(tfb_handle flag, int32_t value, TF_Status* status);

@@ -34,12 +34,20 @@ func (g Graph) OpDef(name string) ([]byte, error) {
 	return takeBuffer(b), err
 }
 
-// Import adds the nodes of a serialized GraphDef.
-func (g Graph) Import(def []byte) error {
+// Import adds the nodes of a serialized GraphDef. They may use the outputs that are
+// in g already and given as existing; with an index of -1, as control inputs.
+func (g Graph) Import(def []byte, existing ...Output) error {
 	b := C.TF_NewBufferFromString(bytesOf(def))
 	defer C.TF_DeleteBuffer(b)
 	options := C.TF_NewImportGraphDefOptions()
 	defer C.TF_DeleteImportGraphDefOptions(options)
+	for _, o := range existing {
+		if name := C.TF_OperationName(o.Node.c); o.Index < 0 {
+			C.TF_ImportGraphDefOptionsRemapControlDependency(options, name, o.Node.c)
+		} else {
+			C.TF_ImportGraphDefOptionsAddInputMapping(options, name, C.int(o.Index), o.c())
+		}
+	}
 	return check(func(s *C.TF_Status) { C.TF_GraphImportGraphDef(g.c, b, options, s) })
 }
 

@@ -81,11 +81,10 @@ type Status struct {
 
 // The codes that callers tell apart.
 const (
-	Cancelled          = 1
-	ResourceExhausted  = 8
-	FailedPrecondition = 9
-	Aborted            = 10
-	Unavailable        = 14
+	Cancelled         = 1
+	ResourceExhausted = 8
+	Aborted           = 10
+	Unavailable       = 14
 )
 
 func (s *Status) Error() string { return s.Message }

@@ -22,13 +22,17 @@ func TestEveryModeRuns(t *testing.T) {
 		if err := b.speed(); err != nil {
 			return err
 		}
+		b.rows = nil
+		if err := b.serve(); err != nil {
+			return err
+		}
 		b.rows, b.scale = []string{"cells", "interrupts", "restarts"}, 0.01
 		return b.soak()
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"| add |", "(C) |", "(yaegi) |", "| 2 interrupts |", "| 2 engine restarts |"} {
+	for _, want := range []string{"| add |", "(C) |", "(yaegi) |", "| Their 99th percentile |", "| 0 of ", "| 2 interrupts |", "| 2 engine restarts |"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}

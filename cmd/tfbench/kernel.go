@@ -149,9 +149,10 @@ func (k *kernel) scan(code string, numbers ...any) error {
 	return nil
 }
 
-// processes returns the resident bytes of the kernel's process and of each one
-// below it, by process ID.
-func (k *kernel) processes() (map[int]float64, error) {
+func (k *kernel) processes() (map[int]float64, error) { return processesFrom(k.cmd.Process.Pid) }
+
+// processesFrom returns the resident bytes of a process and of each one below it, by process ID.
+func processesFrom(root int) (map[int]float64, error) {
 	listing, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "rss=").Output()
 	if err != nil {
 		return nil, fmt.Errorf("ps: %w", err)
@@ -165,7 +166,7 @@ func (k *kernel) processes() (map[int]float64, error) {
 		children[parent], resident[pid] = append(children[parent], pid), float64(kibibytes)*1024
 	}
 	family := map[int]float64{}
-	for queue := []int{k.cmd.Process.Pid}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
+	for queue := []int{root}; len(queue) > 0; queue = append(queue[1:], children[queue[0]]...) {
 		family[queue[0]] = resident[queue[0]]
 	}
 	return family, nil

@@ -6,6 +6,8 @@
 #include "tensorflow/c/c_api_experimental.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
+#include "tensorflow/c/kernels.h"
+#include "tensorflow/c/ops.h"
 
 namespace ours {
 #include "../types.h"
@@ -24,3 +26,4 @@ SAME_SIZE(TF_TString)
 static_assert(offsetof(ours::TF_Buffer, length) == offsetof(TF_Buffer, length));
 static_assert(offsetof(ours::TF_Output, index) == offsetof(TF_Output, index));
 static_assert(int(ours::TF_STRING) == int(TF_STRING));
+static_assert(int(ours::TF_CANCELLED) == int(TF_CANCELLED));

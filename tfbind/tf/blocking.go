@@ -10,7 +10,7 @@ import (
 
 // waitingOps can wait or loop without end, although they take no timeout.
 var waitingOps = sync.OnceValue(func() []string {
-	return strings.Fields(`While StatelessWhile LoopCond Recv _Recv _HostRecv MutexLock
+	return strings.Fields(`While StatelessWhile LoopCond Batch Unbatch BatchFunction Recv _Recv _HostRecv MutexLock
 		IteratorGetNext IteratorGetNextSync IteratorGetNextAsOptional MultiDeviceIteratorGetNextFromShard
 		ReduceDataset DatasetToSingleElement DatasetToTFRecord QueueClose QueueCloseV2 BarrierInsertMany BarrierClose
 		ReaderRead ReaderReadV2 ReaderReadUpTo ReaderReadUpToV2

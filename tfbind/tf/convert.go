@@ -83,15 +83,20 @@ func fromGo(value any, dtype DType) (*Tensor, error) {
 	if dtype == 0 {
 		dtype = own
 	}
+	return fromElements(v, shape, shape, dtype)
+}
+
+// fromElements makes a tensor of that shape from v, whose slices have the shape nesting.
+func fromElements(v reflect.Value, nesting, shape []int, dtype DType) (*Tensor, error) {
 	if !dtype.hasValues() {
-		return nil, fmt.Errorf("got a Go %T, want a tensor of %v", value, dtype)
+		return nil, fmt.Errorf("got a Go %v, want a tensor of %v", v.Type(), dtype)
 	}
 	if dtype == String {
-		return fromGoStrings(v, shape)
+		return fromGoStrings(v, nesting, shape)
 	}
 	return newTensor(dtype, shape, func(out []byte) error {
 		size := dtype.Size()
-		return walk(v, shape, func(leaf reflect.Value) error {
+		return walk(v, nesting, func(leaf reflect.Value) error {
 			if leaf.Kind() != reflect.Slice {
 				at := out
 				out = out[size:]
@@ -127,9 +132,9 @@ func bytesAsStrings(value any) any {
 	return value
 }
 
-func fromGoStrings(v reflect.Value, shape []int) (*Tensor, error) {
+func fromGoStrings(v reflect.Value, nesting, shape []int) (*Tensor, error) {
 	var values []string
-	err := walk(v, shape, func(leaf reflect.Value) error {
+	err := walk(v, nesting, func(leaf reflect.Value) error {
 		if leaf.Kind() == reflect.Slice { // of numbers
 			if leaf.Len() == 0 {
 				return nil

@@ -10,13 +10,14 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind/internal/cluster"
 )
 
-// Error is what a misused op panics with.
+// Error is what a misused op panics with, and what a failed run or call returns.
 type Error struct {
 	Op       string   // the op or function, such as "MatMul"
 	Operands []string // their dtypes and shapes, such as "float32[2,3]"
 	Message  string
 	cause    error
 	hasSite  bool // see site.explain
+	code     Code // if it is not the cause's
 }
 
 // Error returns the op, its operands and the message in one line.

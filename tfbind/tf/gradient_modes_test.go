@@ -128,7 +128,8 @@ func TestGradientsThroughEarlierNodes(t *testing.T) {
 	}
 	x, _ = g.Tensor("x")
 	h, _ = g.Tensor(h.Name())
-	wantPanicWith(t, func() { tf.Gradients(func() *tf.Tensor { return h.Add(x) }, x) }, "Mul", "loaded")
+	_, gradients = tf.Gradients(func() *tf.Tensor { return h.Add(x) }, x)
+	wantPrinted(t, runGraph(g, tf.Feeds{"x": 2, "w": 3}, gradients[0].Name()), "[float32[] 4]")
 }
 
 func TestRandomnessInEveryMode(t *testing.T) {

@@ -3,6 +3,8 @@ package tf
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 )
 
 // Gradients calls f and returns its result, with the gradient of that result for
@@ -155,9 +157,21 @@ func CustomGradient(y *Tensor, backward func(upstream *Tensor) []*Tensor, inputs
 	}
 	markOpaque()
 	y = y.value()
-	result := y.StopGradient()
+	result := y.awaitingRule()
 	tell(nil, &customRule{name: op, replaced: y, backward: backward}, inputs, []*Tensor{result})
 	return result
+}
+
+// awaitingRule is StopGradient for a value that gets a custom rule. No file holds the
+// rule, so the node is marked, or a saved model would seem to mean the stop.
+func (t *Tensor) awaitingRule() *Tensor {
+	if t.graph == nil {
+		return t.StopGradient()
+	}
+	inputs := []*Tensor{t}
+	k := callerKernel("StopGradient", nil, inputs)
+	k.attrs = append(k.attrs, flagAttr(graphdef.CustomMark))
+	return dispatch(k, inputs, nil)[0]
 }
 
 // customRule stands on a tape in place of ops. Without backward, it is an error

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
 )
 
@@ -207,7 +208,7 @@ func (g *Graph) String() string {
 }
 
 // hiddenPrefix starts the names of nodes that sessions add for their own use.
-const hiddenPrefix = "tfrepl.session/"
+const hiddenPrefix = graphdef.HiddenPrefix
 
 func (g *Graph) visibleNodes() []tfbind.Node {
 	return slices.DeleteFunc(g.native.Nodes(), func(n tfbind.Node) bool { return strings.HasPrefix(n.Name(), hiddenPrefix) })

@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/foreign"
+	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
 	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
@@ -59,22 +61,8 @@ func ImportGraph(graphDef []byte) (g *Graph, err error) {
 
 // survey notes what sessions must know of the imported def.
 func (g *Graph) survey(def pb.Message) {
-	nodes, isFunction := def.All(field.GraphDefNode), map[string]bool{}
-	for _, function := range def.Get(field.GraphDefLibrary).All(field.FunctionDefLibraryFunction) {
-		nodes = append(nodes, function.All(field.FunctionDefNodeDef)...)
-		isFunction[function.Get(field.FunctionDefSignature).Text(field.OpDefName)] = true
-	}
-	ops := map[string]bool{}
-	for _, node := range nodes {
-		ops[node.Text(field.NodeDefOp)] = true
-	}
 	defer g.lock("LoadGraph")()
-	for name := range ops {
-		if !isFunction[name] {
-			op, err := opdef.Lookup(name) // a function that never runs may have any op
-			g.blocks, g.hasRefs = g.blocks || err == nil && mayBlock(op), g.hasRefs || isRefVariable(name)
-		}
-	}
+	g.hasRefs = slices.ContainsFunc(def.All(field.GraphDefNode), func(node pb.Message) bool { return isRefVariable(node.Text(field.NodeDefOp)) })
 }
 
 // Save writes g as a binary GraphDef, which [LoadGraph] and Python read. An eager
@@ -111,6 +99,8 @@ func (g *Graph) Export() (graphDef []byte, err error) {
 		}
 		if v := frozen[name]; v != nil {
 			def = def.Put(field.GraphDefNode, constNodeDef(name, v.snapshot()))
+		} else if f.Number == field.GraphDefLibrary {
+			def = def.Put(f.Number, f.Payload.Without(graphdef.IsGuardedCopy))
 		} else if !strings.HasPrefix(name, hiddenPrefix) {
 			def = append(def, f.Raw...)
 		}

@@ -71,7 +71,7 @@ func positionsOf(op string, t *Tensor, axis int, at *Tensor) []*Tensor {
 	if n := t.shape[axis]; n >= 0 && at.HasValue() && at.Size() > 0 {
 		Eagerly(func() {
 			for _, extreme := range []*Tensor{at.Min(), at.Max()} {
-				if v := extreme.Item(); v < float64(-n) || v >= float64(n) {
+				if v := extreme.as(Float64).Item(); v < float64(-n) || v >= float64(n) {
 					panic(errorf(op, []*Tensor{t, at}, "the index %v is out of range for axis %d, of length %d", extreme.Value(), axis, n))
 				}
 			}

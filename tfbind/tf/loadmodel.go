@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ func LoadModel(dir string, tags ...string) (*Model, error) { return Config{}.Loa
 // LoadModel is the function [LoadModel] with c's options.
 func (c Config) LoadModel(dir string, tags ...string) (*Model, error) {
 	m, err := c.loadModel(dir, tags)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = wrapError("", err) // for its code
+	}
 	if err != nil {
 		return nil, fmt.Errorf("loading %s: %w", dir, err)
 	}
@@ -58,7 +62,7 @@ func (c Config) loadModel(dir string, tags []string) (m *Model, err error) {
 	g.survey(meta.Graph())
 	variableBytes, err := savedmodel.CheckVariables(dir, meta)
 	const bytesPerGraphByte = 16 // it is parsed, copied and optimized
-	s := newSession(g, native, sessionBytes+bytesPerGraphByte*int64(len(meta))+variableBytes)
+	s := c.newSession(g, native, sessionBytes+bytesPerGraphByte*int64(len(meta))+variableBytes)
 	m = &Model{dir: dir, source: source, meta: meta, tags: slices.Clone(tags), session: s, signatures: map[string]*signature{}}
 	m.graphDef = sync.OnceValue(func() *graphdef.Graph { return graphdef.New(meta.Graph(), meta.Gradients()) })
 	if err != nil {
@@ -87,7 +91,7 @@ func (s *Session) readSignature(def savedmodel.Signature) *signature {
 // connect finds t in the graph. Where a signature disagrees with that, the graph's
 // dtype is the one that runs, and either's shape is let through.
 func (t *signatureTensor) connect(s *Session, name string) {
-	p := *s.port("", name)
+	p := *s.port("", name, ErrFailedPrecondition)
 	if p.output.Index >= 0 {
 		t.DType = p.dtype
 	}

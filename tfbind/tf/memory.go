@@ -108,13 +108,15 @@ func awaitCleanups() {
 func (n *native) closed() bool { return n.users.Load()&closedBit != 0 }
 
 // acquire keeps the handle valid until release, unless it is closed already.
-func (n *native) acquire() bool {
+func (n *native) acquire() bool { return acquireUnlessClosed(&n.users) }
+
+func acquireUnlessClosed(users *atomic.Int32) bool {
 	for {
-		users := n.users.Load()
-		if users&closedBit != 0 {
+		count := users.Load()
+		if count&closedBit != 0 {
 			return false
 		}
-		if n.users.CompareAndSwap(users, users+1) {
+		if users.CompareAndSwap(count, count+1) {
 			return true
 		}
 	}

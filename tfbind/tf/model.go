@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/tfbind"
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/internal/graphdef"
 	"github.com/tfrepl/tfrepl/tfbind/internal/savedmodel"
 	"github.com/tfrepl/tfrepl/tfbind/internal/spell"
@@ -76,7 +77,7 @@ func listSpecs(tensors []signatureTensor) string {
 
 func (m *Model) mustExist(op string) {
 	if m == nil || m.session == nil {
-		panic(errorf(op, nil, "the model is nil; look at the error of tf.LoadModel"))
+		panic(errorf(op, nil, "the model is nil; look at the error of tf.LoadModel").with(ErrFailedPrecondition))
 	}
 }
 
@@ -84,7 +85,7 @@ func (m *Model) find(op, key string) *signature {
 	m.mustExist(op)
 	sig := m.signatures[key]
 	if sig == nil {
-		panic(errorf(op, nil, "the model has no signature %q%s", key, spell.Choices(key, "signatures", m.Signatures())))
+		panic(errorf(op, nil, "the model has no signature %q%s", key, spell.Choices(key, "signatures", m.Signatures())).with(ErrNotFound))
 	}
 	return sig
 }
@@ -95,8 +96,8 @@ func (m *Model) Call(key string, inputs Feeds) (map[string]*Tensor, error) {
 	return m.CallContext(context.Background(), key, inputs)
 }
 
-// CallContext is [Model.Call], but gives up when ctx is done, as
-// [Session.RunContext] does.
+// CallContext is [Model.Call], but returns ctx's error as soon as ctx is done, and
+// stops the work as [Session.RunContext] does.
 func (m *Model) CallContext(ctx context.Context, key string, inputs Feeds) (outputs map[string]*Tensor, err error) {
 	defer catch(&err)
 	sig := m.find("Call", key)
@@ -113,7 +114,7 @@ func (m *Model) CallContext(ctx context.Context, key string, inputs Feeds) (outp
 			return nil, errorf(key, nil, "there is no input %q%s", name, spell.Choices(name, "inputs", names))
 		}
 	}
-	r := request{op: key, fetches: make([]*port, len(sig.outputs))}
+	r := sig.request(key)
 	for _, in := range sig.inputs {
 		if value, ok := inputs[in.Name]; ok {
 			r.feed(in.port, in.port.convert(key, in.Name, value))
@@ -121,12 +122,9 @@ func (m *Model) CallContext(ctx context.Context, key string, inputs Feeds) (outp
 			return nil, errorf(key, nil, "the input %q is missing; the inputs are %s", in.Name, listSpecs(sig.inputs))
 		}
 	}
-	for i, out := range sig.outputs {
-		r.fetches[i] = out.port
-	}
 	outputs = make(map[string]*Tensor, len(sig.outputs))
 	var results []*Tensor
-	if err := Try(func() { results = m.session.run(ctx, &r) }); err != nil {
+	if err := Try(func() { results = m.session.run(ctx, r) }); err != nil {
 		return nil, m.explain(key, err)
 	}
 	for i, t := range results {
@@ -135,9 +133,49 @@ func (m *Model) CallContext(ctx context.Context, key string, inputs Feeds) (outp
 	return outputs, nil
 }
 
+// request returns a run of sig that is yet to be fed.
+func (sig *signature) request(key string) *request {
+	r := &request{op: key, fetches: make([]*port, len(sig.outputs))}
+	for i, out := range sig.outputs {
+		r.fetches[i] = out.port
+	}
+	return r
+}
+
+// Warm does what makes a signature's first call slow, for those of the keys or else
+// for all: TensorFlow optimizes its graph and makes its kernels. It runs no op, so it
+// changes nothing in the model.
+func (m *Model) Warm(keys ...string) (err error) {
+	defer catch(&err)
+	m.mustExist("Warm")
+	defer m.session.use("Warm")()
+	if len(keys) == 0 {
+		keys = m.Signatures()
+	}
+	for _, key := range keys {
+		sig := m.find("Warm", key)
+		if sig.fault != nil {
+			return wrapError(key, sig.fault)
+		}
+		// Each set of feeds has a plan of its own.
+		for _, withOptional := range []bool{true, false} {
+			r := sig.request(key)
+			for _, in := range sig.inputs {
+				if withOptional || !in.optional {
+					r.feed(in.port, nil)
+				}
+			}
+			if p := m.session.planFor(limits{context.Background(), caller.Context()}, r); p.fault != nil {
+				return wrapError(key, p.fault)
+			}
+		}
+	}
+	return nil
+}
+
 // explain returns the error of a call, or its cause if that is a variable without a value.
 func (m *Model) explain(key string, err error) error {
-	if status, ok := errors.AsType[*tfbind.Status](err); !ok || status.Code != tfbind.FailedPrecondition {
+	if _, fromTensorFlow := errors.AsType[*tfbind.Status](err); !fromTensorFlow || !errors.Is(err, ErrFailedPrecondition) {
 		return err
 	}
 	sig := m.signatures[key]
@@ -160,12 +198,29 @@ func (m *Model) Session() *Session {
 	return m.session
 }
 
-// Close frees m now, rather than soon after it becomes unreachable. Closing twice
-// does nothing.
-func (m *Model) Close() (err error) {
+// Close refuses new calls, waits for those in flight, and frees m now rather than soon
+// after it becomes unreachable. Closing twice does nothing. In a cell, the user's
+// interrupt ends the wait as in [Model.Shutdown].
+func (m *Model) Close() error { return m.shutdown(context.Background(), "Close") }
+
+// Shutdown is [Model.Close], but if ctx is done first, it cancels the calls in flight and
+// returns ctx's error. m is then freed once their work has stopped.
+func (m *Model) Shutdown(ctx context.Context) error { return m.shutdown(ctx, "Shutdown") }
+
+func (m *Model) shutdown(ctx context.Context, op string) error {
 	if m == nil || m.session == nil {
 		return nil
 	}
+	m.session.users.refuse()
+	l := limits{ctx, caller.Context()}
+	if _, gone := receiveWithin(l, m.session.users.gone); gone {
+		return m.free()
+	}
+	go func() { _ = m.free() }() // the caller has an error already
+	return wrapError(op, l.err())
+}
+
+func (m *Model) free() (err error) {
 	m.closing.Do(func() {
 		err = m.session.Close()
 		if g := m.session.graph; !m.lent.Load() {

@@ -187,6 +187,19 @@ func TestWhatALoadedFunctionCannotDoIsNamed(t *testing.T) {
 	wantErrorWith(t, errorOf(g.Func(nil, []string{"x"})), "the placeholder x")
 }
 
+func TestAModelSavedHereKeepsItsGradients(t *testing.T) {
+	m, x := orPanic(tf.LoadModel(tunable+"/keras_conv")), wave(0.7, 2, 6, 6, 2)
+	f := orPanic(m.Func(serving)) // its silu has a custom gradient
+	again := saveAndLoad(t, func(x *tf.Tensor) *tf.Tensor { return f.Call(x) }, tf.Input("x", tf.Float32, -1, 6, 6, 2))
+	tf.AssertClose(slopes(orPanic(again.Func(serving)), nil)(x)[1], slopes(f, nil)(x)[1], tf.Tolerance{Abs: 1e-6})
+
+	g := tf.NewGraph()
+	p := g.Placeholder("x", tf.Float32)
+	tf.CustomGradient(p.Neg(), func(g *tf.Tensor) []*tf.Tensor { return []*tf.Tensor{g} }, p).Named("y")
+	g = orPanic(tf.ImportGraph(orPanic(g.Export())))
+	wantPanicWith(t, func() { tf.Gradients(func() *tf.Tensor { return orPanic(g.Tensor("y")) }, orPanic(g.Tensor("x"))) }, "no gradient")
+}
+
 func TestGradientsOnLoadedNodes(t *testing.T) {
 	g, input := orPanic(tf.LoadGraph(tunable+"/tf1_plain.pb")), wave(0.7, 3, 2)
 	x, y := orPanic(g.Tensor("x")), orPanic(g.Tensor("y"))

@@ -145,7 +145,7 @@ func (s *Session) sortOutUnset(nodes []*graphdef.Node) (set, unset []*graphdef.N
 }
 
 func unsetVariable(name string) *Error {
-	return errorf("", nil, `the variable %s got no value from the model's files; Keras 3 writes a model that loads here with model.export("folder"), but not with tf.saved_model.save`, name)
+	return errorf("", nil, `the variable %s got no value from the model's files; Keras 3 writes a model that loads here with model.export("folder"), but not with tf.saved_model.save`, name).with(ErrFailedPrecondition)
 }
 
 // stateOf returns the eager variable or table for a node of m's.

@@ -288,7 +288,7 @@ func (p *program) withGradient(g *graphdef.Gradient, inputs, captures []*Tensor)
 			}
 			return gradients
 		}
-		outputs[i] = y.StopGradient()
+		outputs[i] = y.awaitingRule()
 		tell(nil, &customRule{name: "CustomGradient", backward: backward}, inputs, outputs[i:i+1])
 	}
 	return outputs
@@ -300,7 +300,7 @@ func withLostGradient(outputs []*Tensor) []*Tensor {
 	for i, y := range outputs {
 		if y.differentiable() && y.resource == nil {
 			outputs[i] = CustomGradient(y, func(g *Tensor) []*Tensor {
-				notice.Give("the model has a custom gradient that was not saved with it, so its ops are differentiated as they stand; if that differs, export it again from TensorFlow 2")
+				notice.Give("the model has a custom gradient that was not saved with it, so its ops are differentiated as they stand; if that differs, use the function that it was saved from, or export it from TensorFlow 2 in Python")
 				return []*Tensor{g}
 			}, y)
 		}

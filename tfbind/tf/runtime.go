@@ -36,7 +36,7 @@ func Version() string {
 func eagerContext() tfbind.Context {
 	ctx, err := startRuntime()
 	if err != nil {
-		panic(wrapError("", err))
+		panic(wrapError("", err).with(ErrFailedPrecondition))
 	}
 	return ctx
 }

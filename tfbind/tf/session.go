@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/tfrepl/tfrepl/tfbind"
-	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
-	"github.com/tfrepl/tfrepl/tfbind/internal/pb"
-	"github.com/tfrepl/tfrepl/tfbind/internal/pb/field"
 )
 
 // Feeds holds the inputs of a run or call by name. A value is a [*Tensor], or a Go
@@ -28,17 +25,18 @@ type Session struct {
 	bytes   int64 // an estimate of the native memory that it holds
 	cleanup runtime.Cleanup
 
-	running sync.RWMutex // read-locked by runs, so that Close can wait for them
+	users   users
 	closing sync.Once
-	closed  bool
+	turns   turns
 
 	ports sync.Map              // name to *port
 	twins atomic.Pointer[twins] // of a model whose variables are in eager use
-	brief atomic.Bool           // the last run took less than briefRun
 
-	mu          sync.Mutex
-	initialized int                    // how many of the graph's initializers have run
-	watchdogs   map[string][]*watchdog // idle ones, by the fetches that they wait for
+	planning sync.Mutex
+	plans    []*runPlan
+
+	initializing sync.Mutex
+	initialized  int // how many of the graph's initializers have run
 }
 
 // sessionBytes is about what TensorFlow spends on a session of a small graph.
@@ -61,11 +59,11 @@ func (c Config) NewSession(g *Graph) (s *Session, err error) {
 	if err != nil {
 		return nil, wrapError("NewSession", err)
 	}
-	return newSession(g, native, sessionBytes), nil
+	return c.newSession(g, native, sessionBytes), nil
 }
 
-func newSession(g *Graph, native tfbind.Session, bytes int64) *Session {
-	s := &Session{graph: g, native: native, bytes: bytes, watchdogs: map[string][]*watchdog{}}
+func (c Config) newSession(g *Graph, native tfbind.Session, bytes int64) *Session {
+	s := &Session{graph: g, native: native, bytes: bytes, users: users{gone: make(chan struct{})}, turns: newTurns(c.InterOpThreads)}
 	s.cleanup = runtime.AddCleanup(s, func(native tfbind.Session) {
 		_ = errors.Join(native.Close(), native.Delete()) // nobody is left to tell
 		refund(bytes)
@@ -85,10 +83,10 @@ func (s *Session) Close() (err error) {
 	}
 	s.closing.Do(func() {
 		s.cleanup.Stop()
+		s.users.refuse()
 		err = s.native.Close()
-		s.running.Lock()
-		defer s.running.Unlock()
-		s.closed = true
+		s.turns.stopAll()
+		<-s.users.gone
 		err = errors.Join(err, s.native.Delete())
 		refund(s.bytes)
 	})
@@ -104,19 +102,19 @@ func (s *Session) Run(feeds Feeds, fetches ...string) ([]*Tensor, error) {
 	return s.RunContext(context.Background(), feeds, fetches...)
 }
 
-// RunContext is [Session.Run], but gives up when ctx is done. That ends a loop, or
-// a wait such as on an empty queue; other ops of a run that has begun still finish.
-// The session stays usable.
+// RunContext is [Session.Run], but returns ctx's error as soon as ctx is done. Loops
+// and waits, such as on an empty queue, then end, and other work stops before its
+// next costly op; until then it may still change variables. The session stays usable.
 func (s *Session) RunContext(ctx context.Context, feeds Feeds, fetches ...string) (results []*Tensor, err error) {
 	defer catch(&err)
 	r := request{op: "Run"}
 	defer s.use(r.op)()
-	for name, value := range feeds {
-		p := s.port(r.op, name)
-		r.feed(p, p.convert(r.op, name, value))
+	for _, name := range slices.Sorted(maps.Keys(feeds)) {
+		p := s.port(r.op, name, ErrInvalidArgument)
+		r.feed(p, p.convert(r.op, name, feeds[name]))
 	}
 	for _, name := range fetches {
-		r.fetches = append(r.fetches, s.port(r.op, name))
+		r.fetches = append(r.fetches, s.port(r.op, name, ErrNotFound))
 	}
 	return s.run(ctx, &r), nil
 }
@@ -124,13 +122,36 @@ func (s *Session) RunContext(ctx context.Context, feeds Feeds, fetches ...string
 // use keeps s and its graph from being freed: defer s.use(op)().
 func (s *Session) use(op string) (done func()) {
 	if s == nil || s.graph == nil {
-		panic(errorf(op, nil, "the session is nil; look at the error of the call that made it"))
+		panic(errorf(op, nil, "the session is nil; look at the error of the call that made it").with(ErrFailedPrecondition))
 	}
-	if s.running.RLock(); s.closed {
-		s.running.RUnlock()
-		panic(errorf(op, nil, "the session or model is closed"))
+	if !s.users.enter() {
+		panic(errorf(op, nil, "the session or model is closed").with(ErrUnavailable))
 	}
-	return s.running.RUnlock
+	return s.users.leave
+}
+
+// users counts those who need a session to stay open.
+type users struct {
+	count atomic.Int32  // gains closedBit on refuse
+	gone  chan struct{} // closed once the last has left after that
+}
+
+func (u *users) enter() bool { return acquireUnlessClosed(&u.count) }
+
+// share counts another goroutine that works for one who has entered.
+func (u *users) share() { u.count.Add(1) }
+
+func (u *users) leave() {
+	if u.count.Add(-1) == closedBit {
+		close(u.gone)
+	}
+}
+
+func (u *users) refuse() {
+	if u.enter() {
+		u.count.Or(closedBit)
+		u.leave()
+	}
 }
 
 // port is what a name stands for in a run: an output, or with index -1 a node.
@@ -140,21 +161,21 @@ type port struct {
 	shape  []int
 }
 
-func (s *Session) port(op, name string) *port {
+func (s *Session) port(op, name string, ifMissing Code) *port {
 	if p, ok := s.ports.Load(name); ok {
 		return p.(*port)
 	}
 	defer s.graph.lock(op)()
 	o, err := s.graph.find(name)
 	if err != nil {
-		panic(wrapError(op, err))
+		panic(wrapError(op, err).with(ifMissing))
 	}
 	p := &port{output: o}
 	if o.Index >= 0 {
 		p.dtype, p.shape = s.graph.infer(o)
 	}
-	s.ports.Store(name, p)
-	return p
+	known, _ := s.ports.LoadOrStore(name, p) // plans know a port by its address
+	return known.(*port)
 }
 
 // convert makes the tensor to feed, and checks its shape, which TensorFlow does not.
@@ -170,6 +191,8 @@ func (p *port) convert(op, name string, value any) *Tensor {
 		err = errors.New(t.fault())
 	case t.graph != nil || t.resource != nil && tracing():
 		err = errors.New("a node of a graph or trace has no value to feed")
+	case t.dtype != p.dtype && t.origin == fromJSON:
+		t, err = t.convertJSON(p.dtype)
 	case t.dtype != p.dtype:
 		err = fmt.Errorf("got %s, want %s; convert it with Cast", t.describe(), describe(p.dtype, p.shape))
 	}
@@ -180,145 +203,4 @@ func (p *port) convert(op, name string, value any) *Tensor {
 		panic(wrapError(op, fmt.Errorf("input %q: %w", name, err)))
 	}
 	return t
-}
-
-// request is one run, with its names looked up.
-type request struct {
-	op      string
-	fed     []tfbind.Output
-	values  []*Tensor
-	fetches []*port
-	options []byte // a RunOptions
-}
-
-func (r *request) feed(p *port, value *Tensor) {
-	r.fed, r.values = append(r.fed, p.output), append(r.values, value)
-}
-
-// run returns a tensor or nil for each of r's fetches.
-func (s *Session) run(ctx context.Context, r *request) []*Tensor {
-	g, interrupt := s.graph, caller.Context()
-	if err := errors.Join(ctx.Err(), interrupt.Err()); err != nil {
-		panic(wrapError(r.op, err))
-	}
-	if tracing() {
-		panic(errorf(r.op, nil, "a trace would run the session only once and keep that result; run it outside the traced function, or call the model's or graph's Func"))
-	}
-	if len(r.fetches) == 0 {
-		panic(errorf(r.op, nil, "nothing is fetched; name a tensor or a node to run"))
-	}
-	g.mu.Lock()
-	blocks, hasRefs, initializers := g.blocks, g.hasRefs, g.state.initializers
-	for _, v := range g.state.eager {
-		if read := g.state.reads[v].output; !slices.Contains(r.fed, read) {
-			r.feed(&port{output: read}, v)
-		}
-	}
-	g.mu.Unlock()
-	s.initialize(r.op, initializers)
-	if twins := s.twins.Load(); twins != nil {
-		twins.push(s)
-		defer twins.pull(s) // a run that fails may have changed some too
-	}
-
-	var results []*Tensor
-	began := time.Now()
-	switch {
-	case !blocks:
-		results = s.executeTimed(r)
-	case ctx.Done() != nil || interrupt.Done() != nil:
-		results = s.executeWatched(r, ctx, interrupt)
-	default:
-		results = s.execute(r)
-	}
-	inspectRun(r, results, began)
-	for i, t := range results {
-		// The result may be the very memory that the next run updates.
-		if hasRefs && t != nil && t.dtype.hasValues() {
-			results[i] = deepCopy(t)
-			t.Close()
-		}
-	}
-	if len(tapesOpen()) > 0 {
-		recordOpaque(r.op, r.values, slices.DeleteFunc(slices.Clone(results), func(t *Tensor) bool { return t == nil }))
-	}
-	return results
-}
-
-var deepCopyOp = prepare("DeepCopy", nil)
-
-// deepCopy is unseen by traces and tapes.
-func deepCopy(t *Tensor) *Tensor {
-	inputs := []*Tensor{t}
-	return deepCopyOp.prepared().kernelFor(inputs, nil).execute("", inputs, nil)[0]
-}
-
-// initialize gives their first values to the variables added since the last run.
-func (s *Session) initialize(op string, initializers []tfbind.Node) {
-	if len(initializers) == 0 {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for ; s.initialized < len(initializers); s.initialized++ {
-		s.execute(&request{op: op, fetches: []*port{targetPort(initializers[s.initialized])}})
-	}
-}
-
-func targetPort(node tfbind.Node) *port { return &port{output: tfbind.Output{Node: node, Index: -1}} }
-
-// briefRun is the time under which handing a run's ops to a pool of threads costs
-// more than running several at once can save.
-const briefRun = 500 * time.Microsecond
-
-// onCallingThread is a RunOptions.
-var onCallingThread = pb.New().PutInt(field.RunOptionsInterOpThreadPool, -1)
-
-// executeTimed is execute for a run that never waits, and so needs no second thread.
-func (s *Session) executeTimed(r *request) []*Tensor {
-	if s.brief.Load() {
-		r.options = onCallingThread
-	}
-	start := time.Now()
-	results := s.execute(r)
-	s.brief.Store(time.Since(start) < briefRun)
-	return results
-}
-
-// execute runs r in one crossing.
-func (s *Session) execute(r *request) []*Tensor {
-	outputs := make([]tfbind.Output, 0, len(r.fetches))
-	var targets []tfbind.Node
-	for _, p := range r.fetches {
-		if p.output.Index < 0 {
-			targets = append(targets, p.output.Node)
-		} else if !slices.Contains(r.fed, p.output) {
-			outputs = append(outputs, p.output)
-		}
-	}
-	held := slices.Clone(r.values)
-	for i, t := range held {
-		if t.resource != nil {
-			held[i] = t.snapshot()
-			defer held[i].Close()
-		}
-	}
-	handles := acquireAll(r.op, held, make([]tfbind.Handle, 0, len(held)))
-	defer releaseAll(held)
-	fetched := make([]tfbind.Result, len(outputs))
-	if len(outputs)+len(targets) > 0 {
-		if err := s.native.Run(r.options, r.fed, handles, outputs, fetched, targets); err != nil {
-			panic(wrapError(r.op, err))
-		}
-	}
-	results := make([]*Tensor, len(r.fetches))
-	for i, p := range r.fetches {
-		// TensorFlow refuses to fetch what is fed.
-		if at := slices.Index(r.fed, p.output); at >= 0 {
-			results[i] = held[at].alias("")
-		} else if p.output.Index >= 0 {
-			results[i], fetched = adopt(&fetched[0]), fetched[1:]
-		}
-	}
-	return results
 }

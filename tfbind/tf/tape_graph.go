@@ -36,13 +36,13 @@ func (tp *tape) addGraph(g *Graph) {
 		}
 		return graphdef.New(def, nil)
 	})
-	for _, node := range g.native.Nodes() {
+	for _, node := range g.visibleNodes() {
 		e, known := g.state.entries[node]
 		if !known {
 			for _, in := range node.Inputs() {
 				e.inputs = append(e.inputs, g.tensorOf(in))
 			}
-			if stopsGradient(node.Op()) || !slices.ContainsFunc(e.inputs, tp.follows) {
+			if !slices.ContainsFunc(e.inputs, tp.follows) || stopsGradient(node.Op()) && defs().Node(node.Name()).Attrs[graphdef.CustomMark] == nil {
 				continue
 			}
 			e = loadedEntry(defs(), node, e.inputs, g.outputsOf(node))
@@ -59,7 +59,7 @@ func loadedEntry(defs *graphdef.Graph, node tfbind.Node, inputs, outputs []*Tens
 	switch {
 	case n.Op == "NextIteration": // it leads back to nodes that have been passed over already
 		panic(noGradient(n.Op, inputs, reason))
-	case !hasRule || callsFunctions(n) || n.Text("_gradient_op_type") != "":
+	case !hasRule || callsFunctions(n) || n.Text("_gradient_op_type") != "" || n.Attrs[graphdef.CustomMark] != nil:
 		e.custom = &customRule{name: n.Op, reason: reason}
 		return e
 	}

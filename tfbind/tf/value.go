@@ -1,10 +1,8 @@
 package tf
 
 import (
-	"fmt"
 	"reflect"
-	"strings"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/internal/element"
@@ -17,12 +15,9 @@ func (t *Tensor) Value() any {
 	if len(t.shape) == 0 {
 		return flat.Index(0).Interface()
 	}
+	t.mustBeNestable("Value")
 	for axis := len(t.shape) - 1; axis > 0; axis-- {
-		count, width := elements(t.shape[:axis]), t.shape[axis]
-		if t.Size() == 0 && count > 1<<28 {
-			panic(errorf("Value", []*Tensor{t}, "that would be %d empty slices", count))
-		}
-		flat = element.Rows(flat, count, width)
+		flat = element.Rows(flat, elements(t.shape[:axis]), t.shape[axis])
 	}
 	return flat.Interface()
 }
@@ -31,7 +26,8 @@ func (t *Tensor) Value() any {
 // row-major order and whatever t's rank. Float16 and BFloat16 give []float32.
 func (t *Tensor) Flat() any { return t.flat("Flat") }
 
-// Item returns the only element of t, a real number or a bool (as 0 or 1).
+// Item returns the only element of t, a real number or a bool (as 0 or 1). It refuses
+// an integer that a float64 would round; [As] reads those.
 func (t *Tensor) Item() float64 {
 	t.mustHaveValue("Item")
 	if t.Size() != 1 {
@@ -40,16 +36,54 @@ func (t *Tensor) Item() float64 {
 	switch v := reflect.ValueOf(t.flat("Item")).Index(0); {
 	case v.CanFloat():
 		return v.Float()
-	case v.CanInt():
-		return float64(v.Int())
-	case v.CanUint():
-		return float64(v.Uint())
+	case v.CanInt() || v.CanUint():
+		var item float64
+		if !element.SetExact(reflect.ValueOf(&item).Elem(), v) {
+			panic(errorf("Item", []*Tensor{t}, "a float64 would round %v; use tf.As[%v], or Cast first", v, t.dtype))
+		}
+		return item
 	case v.Kind() != reflect.Bool:
 		panic(errorf("Item", []*Tensor{t}, "want a real number; use Value"))
 	case v.Bool():
 		return 1
 	}
 	return 0
+}
+
+// As returns a copy of t's elements as a T: a number, bool or string, or slices or arrays
+// of them nested as deep as t's rank, as in As[[][]float32](t). It panics rather than
+// change the rank or a value, so a float64 becomes a float32 only after a Cast.
+func As[T any](t *Tensor) (value T) {
+	if err := t.CopyTo(&value); err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// CopyTo is [As] for the type that pointer points to. It returns an error where that
+// panics, and then changes nothing.
+func (t *Tensor) CopyTo(pointer any) (err error) {
+	const op = "As"
+	defer catch(&err)
+	target := reflect.ValueOf(pointer)
+	if target.Kind() != reflect.Pointer || target.IsNil() {
+		return errorf("CopyTo", nil, "got a %T, want a pointer that is not nil", pointer)
+	}
+	flat := reflect.ValueOf(t.flat(op))
+	t.mustBeNestable(op)
+	value := reflect.New(target.Type().Elem()).Elem()
+	if err := element.Nest(value, flat, t.shape); err != nil {
+		return wrapError(op, err, t)
+	}
+	target.Elem().Set(value)
+	return nil
+}
+
+// mustBeNestable refuses an empty tensor whose slices would fill the memory.
+func (t *Tensor) mustBeNestable(op string) {
+	if axis := slices.Index(t.shape, 0); axis >= 0 && elements(t.shape[:axis]) > 1<<28 {
+		panic(errorf(op, []*Tensor{t}, "that would be %d empty slices", elements(t.shape[:axis])))
+	}
 }
 
 // Bytes returns a copy of t's raw elements, as [FromBytes] takes them.
@@ -97,73 +131,4 @@ func decodeElements(dtype DType, b []byte) any {
 		return tfbind.Strings(b)
 	}
 	return element.Decode(dtype.kind(), b)
-}
-
-// String returns t in one line: its dtype and shape, then its values, of which
-// a large tensor shows only the corners.
-func (t *Tensor) String() string {
-	if t == nil {
-		return "<nil>"
-	}
-	var text strings.Builder
-	text.WriteString(t.describe())
-	if t.resource != nil {
-		text.WriteString(" variable")
-	}
-	if t.graph != nil {
-		fmt.Fprintf(&text, " node %q", t.Name())
-	} else if t.HasValue() && t.Size() > 0 {
-		// Printing must not panic, so what has no value just now shows none.
-		_ = Try(func() {
-			t.lend("String", func(b []byte) {
-				text.WriteByte(' ')
-				p := printer{&text, t.dtype, t.Size() > printedWhole, printedAtMost}
-				p.print(t.shape, b)
-			})
-		})
-	}
-	return text.String()
-}
-
-const (
-	printedWhole  = 100 // elements
-	printedAtMost = 250
-	printedEdge   = 3 // entries at each end of a long axis
-)
-
-type printer struct {
-	text   *strings.Builder
-	dtype  DType
-	elide  bool
-	budget int
-}
-
-func (p *printer) print(shape []int, b []byte) {
-	if len(shape) == 0 {
-		p.budget--
-		v := reflect.ValueOf(decodeElements(p.dtype, b)).Index(0)
-		if p.dtype != String {
-			fmt.Fprint(p.text, v)
-		} else if fmt.Fprintf(p.text, "%.200q", v); utf8.RuneCountInString(v.String()) > 200 {
-			p.text.WriteString("...")
-		}
-		return
-	}
-	p.text.WriteByte('[')
-	n := shape[0]
-	for i, stride := 0, len(b)/n; i < n; i++ {
-		if i > 0 {
-			p.text.WriteByte(' ')
-		}
-		if p.budget <= 0 {
-			p.text.WriteString("...")
-			break
-		}
-		if p.elide && i == printedEdge && n > 2*printedEdge {
-			p.text.WriteString("... ")
-			i = n - printedEdge
-		}
-		p.print(shape[1:], b[i*stride:(i+1)*stride])
-	}
-	p.text.WriteByte(']')
 }

@@ -1,70 +1,72 @@
 package tf
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tfrepl/tfrepl/tfbind"
 )
 
-// A watchdog cancels one run, which the C API can do only by closing the session.
+// A watchdog ends one run's waits, which the C API can do only by closing the session.
 // It is a few hidden nodes that join the run: watch waits on a queue of its own,
-// and fails if it gets false, whereupon TensorFlow cancels the run's other waits
-// and loops. finish sends true once the fetches are done; bark, which is run by
-// itself, sends false.
+// and fails if it gets false, whereupon TensorFlow cancels the run's other waits.
+// finish sends true once the fetches are done; cancel, which is run by itself, sends false.
 type watchdog struct {
-	watch, finish, bark, size *port
+	watch, finish, cancel, size *port
 }
 
-// executeWatched is execute for a run that may wait for ever.
-func (s *Session) executeWatched(r *request, ctx, interrupt context.Context) (results []*Tensor) {
-	var key strings.Builder
-	for _, p := range r.fetches {
-		key.WriteString(outputName(p.output) + " ")
+// executeWatched is for a run that may wait for ever.
+func (s *Session) executeWatched(l limits, p *runPlan, r *request) (results []*Tensor) {
+	flag := newStopFlag()
+	watched := p.request(r, flag)
+	if l.ctx.Done() == nil && l.interrupt.Done() == nil {
+		return s.executeInStep(watched)
 	}
-	w := s.takeWatchdog(key.String(), r.fetches)
-	step := func(p *port) (t *Tensor, err error) {
+	w := p.takeWatchdog(s.graph)
+	defer p.putWatchdog(w)
+	step := func(fetch *port) (t *Tensor, err error) {
 		defer catch(&err)
-		return s.execute(&request{op: r.op, fetches: []*port{p}})[0], nil
+		// The pool's threads may all be busy.
+		return s.execute(&request{op: r.op, fetches: []*port{fetch}, options: onCallingThread})[0], nil
 	}
-	bark := func() { _, _ = step(w.bark) } // it fails only if the session is closing, which cancels too
-	stop, stopInterrupt := whenDone(ctx, bark), whenDone(interrupt, bark)
-	watched := *r
-	watched.fetches = append(slices.Clip(r.fetches), w.watch, w.finish)
-	err := Try(func() { results = s.execute(&watched)[:len(r.fetches)] })
+	cancel := func() {
+		flag.raise()
+		_, _ = step(w.cancel) // it fails only if the session is closing, which cancels too
+	}
+	stop, stopInterrupt := whenDone(l.ctx, cancel), whenDone(l.interrupt, cancel)
+	watched.fetches = append(slices.Clip(watched.fetches), w.watch, w.finish)
+	err := Try(func() { results = s.executeInStep(watched)[:len(r.fetches)] })
 	stop()
 	stopInterrupt()
 
-	cancelled := errors.Join(ctx.Err(), interrupt.Err())
 	// A message left in the queue would be taken for one of the next run's.
-	for err != nil || cancelled != nil {
+	for err != nil || l.err() != nil {
 		if left, err := step(w.size); err != nil || left.Item() == 0 {
 			break
 		}
 		_, _ = step(w.watch)
 	}
-	s.mu.Lock()
-	s.watchdogs[key.String()] = append(s.watchdogs[key.String()], w)
-	s.mu.Unlock()
-	switch {
-	case err != nil && cancelled != nil:
-		panic(wrapError(r.op, cancelled))
-	case err != nil:
+	if err != nil {
+		l.check(r.op)
 		panic(err)
 	}
 	return results
 }
 
-func (s *Session) takeWatchdog(key string, fetches []*port) *watchdog {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if idle := s.watchdogs[key]; len(idle) > 0 {
-		s.watchdogs[key] = idle[:len(idle)-1]
-		return idle[len(idle)-1]
+func (p *runPlan) takeWatchdog(g *Graph) (w *watchdog) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := len(p.watchdogs) - 1
+	if last < 0 {
+		return g.addWatchdog(p.fetches)
 	}
-	return s.graph.addWatchdog(fetches)
+	w, p.watchdogs = p.watchdogs[last], p.watchdogs[:last]
+	return w
+}
+
+func (p *runPlan) putWatchdog(w *watchdog) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.watchdogs = append(p.watchdogs, w)
 }
 
 func (g *Graph) addWatchdog(fetches []*port) *watchdog {
@@ -94,7 +96,7 @@ func (g *Graph) addWatchdog(fetches []*port) *watchdog {
 	return &watchdog{
 		watch:  targetPort(add(nil, "Assert", nil, message, message)),
 		finish: send([]tfbind.Node{done}, true),
-		bark:   send(nil, false),
+		cancel: send(nil, false),
 		size:   &port{output: tfbind.Output{Node: add(nil, "QueueSizeV2", nil, queue)}},
 	}
 }

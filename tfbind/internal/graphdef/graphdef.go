@@ -1,7 +1,7 @@
 // Package graphdef reads a GraphDef into a form that can be run node by node: calls
 // are inlined, and every branch and loop, of TensorFlow 1 or 2, is one node that
-// holds its blocks. It runs nothing, and may import opdef and tfbind's internal
-// packages.
+// holds its blocks. It also writes the copy of a graph that a session can stop. It runs
+// nothing, and may import opdef and tfbind's internal packages.
 package graphdef
 
 import (
@@ -30,6 +30,9 @@ type Node struct {
 	Custom   bool
 	Gradient *Gradient
 }
+
+// CustomMark is an attribute of a StopGradient that stands for a gradient written in Go.
+const CustomMark = "_tfrepl_custom_gradient"
 
 // Value is an output of a node.
 type Value struct {

@@ -19,6 +19,7 @@ type Graph struct {
 	functions map[string]pb.Message
 	custom    map[string]bool // the functions that have a gradient of their own
 	gradients map[string]SavedGradient
+	versions  pb.Message
 	hasSwitch bool
 }
 
@@ -36,6 +37,7 @@ type SavedGradient struct {
 func New(def pb.Message, gradients map[string]SavedGradient) *Graph {
 	g := &Graph{nodes: byName(def.All(field.GraphDefNode)), functions: map[string]pb.Message{}, custom: map[string]bool{}, gradients: gradients}
 	library := def.Get(field.GraphDefLibrary)
+	g.versions = def.Get(field.GraphDefVersions)
 	for _, f := range library.All(field.FunctionDefLibraryFunction) {
 		g.functions[f.Get(field.FunctionDefSignature).Text(field.OpDefName)] = f
 	}
@@ -275,6 +277,10 @@ func (b *body) readFunctions(n *Node) {
 		hold("Case", len(n.Inputs)-1, opdef.Decode("list(func)", n.Attrs["branches"]).([]string)...)
 	case "While", "StatelessWhile":
 		hold("While", len(n.Inputs), function("cond"), function("body"))
+	case "StopGradient":
+		if n.Attrs[CustomMark] != nil {
+			n.Op, n.Custom = "Identity", true
+		}
 	case "IdentityN", "RefIdentity":
 		n.Op, n.Custom = "Alias", n.Text("_gradient_op_type") != ""
 		n.Gradient = b.gradient(n)

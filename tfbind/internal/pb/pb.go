@@ -113,6 +113,16 @@ func (m Message) All(number int) (all []Message) {
 	return all
 }
 
+// Without returns a copy of m that lacks the fields for which drop is true.
+func (m Message) Without(drop func(Field) bool) (rest Message) {
+	for f := range m.Fields() {
+		if !drop(f) {
+			rest = append(rest, f.Raw...)
+		}
+	}
+	return rest
+}
+
 // Get returns the payload of a field, or nil if it is absent.
 func (m Message) Get(number int) (last Message) {
 	for f := range m.Fields() {

@@ -15,6 +15,7 @@ func tf_symbols() map[string]any {
 		"Attrs":                 (*tf.Attrs)(nil),
 		"CheckNaN":              tf.CheckNaN,
 		"Cluster":               (*tf.Cluster)(nil),
+		"Code":                  (*tf.Code)(nil),
 		"Complex":               tf.Complex,
 		"Concat":                tf.Concat,
 		"Cond":                  tf.Cond,

@@ -65,16 +65,18 @@ const (
 
 // graph.proto
 const (
-	GraphDefNode    = 1
-	GraphDefLibrary = 2
+	GraphDefNode     = 1
+	GraphDefLibrary  = 2
+	GraphDefVersions = 4
 )
 
 // node_def.proto
 const (
-	NodeDefName  = 1
-	NodeDefOp    = 2
-	NodeDefInput = 3
-	NodeDefAttr  = 5
+	NodeDefName             = 1
+	NodeDefOp               = 2
+	NodeDefInput            = 3
+	NodeDefAttr             = 5
+	NodeDefExperimentalType = 7
 )
 
 // function.proto
@@ -86,6 +88,7 @@ const (
 	FunctionDefSignature  = 1
 	FunctionDefNodeDef    = 3
 	FunctionDefRet        = 4
+	FunctionDefAttr       = 5
 	FunctionDefControlRet = 6
 
 	GradientDefFunctionName = 1

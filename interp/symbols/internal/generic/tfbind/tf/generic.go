@@ -1,0 +1,11 @@
+// Package tf stands in for the generic part of tf.
+package tf
+
+import "github.com/tfrepl/tfrepl/tfbind/tf"
+
+func As[T any](t *tf.Tensor) (value T) {
+	if err := t.CopyTo(&value); err != nil {
+		panic(err)
+	}
+	return value
+}
