@@ -68,9 +68,14 @@ seconds. What the code declares is not kept.`},
 			details: `They run after the cell's statements, and one that fails fails the cell. With -run
 and no -bench, no benchmark runs. The options are go test's:
 ` + celltest.Usage},
-		"%load": {usage: "%load FILE", summary: "run a Go file or a notebook here, and keep its names", run: load, alone: true,
+		"%load": {usage: "%load FILE | FOLDER", summary: "run a Go file, a notebook or a package here, and keep its names", run: load, alone: true,
 			details: `The file runs in the current folder and stops at its first failure, as it does
-under tfrepl run.`},
+under tfrepl run. Of a folder it takes the package, with its unexported names and
+without its tests and its function main.`},
+		"%require": {usage: "%require MODULE[@VERSION]", summary: "name a module whose packages cells may import", run: require, alone: true,
+			details: `Without a version it takes the latest, and says which. Alone, it lists the
+requirements. The modules of the go.mod or go.work around the working folder need
+no such line.`},
 		"%reset": {usage: "%reset [NAME]...", summary: "forget these names, or all", run: reset, alone: true,
 			details: `Tensors that nothing else holds are freed. Goroutines go on running.`},
 		"%save": {usage: "%save [-f] FILE", summary: "write the cells that succeeded to a .go, .ipynb or .md file", run: notHere("%save works at the terminal's prompt, as a cell of its own"),

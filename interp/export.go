@@ -1,12 +1,14 @@
 package interp
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/export"
+	"github.com/tfrepl/tfrepl/interp/internal/modules"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
 
@@ -21,7 +23,10 @@ func Export(path, dir string) (notes []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	e := exporter{execution{session: newSession(), loading: []string{path}}, export.New(), filepath.Dir(path)}
+	e := exporter{execution{session: newSession(), loading: []string{path}}, export.New(), filepath.Dir(path), new(modules.Needs)}
+	if e.folder, err = filepath.Abs(e.folder); err != nil {
+		return nil, err
+	}
 	if err := e.add(cells); err != nil {
 		return nil, err
 	}
@@ -29,7 +34,7 @@ func Export(path, dir string) (notes []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	notes, err = export.Write(dir, program)
+	notes, err = export.Write(dir, program, e.needs.Used())
 	return append(e.program.Notes, notes...), err
 }
 
@@ -38,6 +43,7 @@ type exporter struct {
 	execution
 	program *export.Program
 	folder  string // in which the cells would run
+	needs   *modules.Needs
 }
 
 func (e *exporter) add(cells []loadedCell) error {
@@ -64,6 +70,12 @@ func (e *exporter) addPart(cell loadedCell, text string) error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
+	failure := importWith(cell.name, text, func(requests []modules.Request) error {
+		return e.needs.Import(context.Background(), requests, e.moduleOptions())
+	})
+	if failure != nil && !cell.mayFail {
+		return errors.New(strings.Join(failure.Traceback, "\n"))
+	}
 	checked, err := e.check(cell.name, text)
 	switch {
 	case err == nil:
@@ -75,9 +87,20 @@ func (e *exporter) addPart(cell loadedCell, text string) error {
 	return errors.New(strings.Join(reportFaults(cell.name, text, err).Traceback, "\n"))
 }
 
+func (e *exporter) moduleOptions() modules.Options {
+	return modules.Options{Dir: e.folder, TypesOnly: true}
+}
+
 func (e *exporter) command(line source.Command) error {
 	switch line.Name {
 	case "":
+		return nil
+	case "%require":
+		for _, argument := range requirements(line.Args) {
+			if err := e.needs.Require(context.Background(), argument, e.moduleOptions()); err != nil {
+				return fmt.Errorf("%%require: %w", err)
+			}
+		}
 		return nil
 	case "%load":
 		path := loadPath(line.Args)
@@ -88,7 +111,7 @@ func (e *exporter) command(line source.Command) error {
 		if err != nil {
 			return err
 		}
-		return (&exporter{inner, e.program, e.folder}).add(cells)
+		return (&exporter{inner, e.program, e.folder, e.needs}).add(cells)
 	}
 	return commands[line.Name].run(&e.execution, line.Args)
 }

@@ -39,7 +39,12 @@ func load(e *execution, args string) error {
 
 // enter reads the file that %load names, and returns the execution for its cells.
 func (e *execution) enter(path string) (inner execution, cells []loadedCell, err error) {
-	if cells, err = readCells(path, e.loading); err != nil {
+	if info, _ := os.Stat(path); info != nil && info.IsDir() {
+		cells, err = readPackage(path)
+	} else {
+		cells, err = readCells(path, e.loading)
+	}
+	if err != nil {
 		return inner, nil, fmt.Errorf("%%load: %w", err)
 	}
 	inner = *e
@@ -59,7 +64,7 @@ func loadPath(args string) string {
 func readCells(path string, loading []string) ([]loadedCell, error) {
 	switch {
 	case path == "":
-		return nil, errors.New("it needs the name of a Go file or a notebook")
+		return nil, errors.New("it needs the name of a Go file, a notebook or a package's folder")
 	case slices.Contains(loading, path):
 		return nil, fmt.Errorf("%s loads itself", path)
 	case ipynb.IsNotebook(path):

@@ -60,7 +60,7 @@ func (s *testSession) run(code string) string {
 }
 
 func (s *testSession) execute(ctx context.Context, cell engine.Cell) string {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute) // so that a hang shows its cell
+	ctx, cancel := engine.WithTimeout(ctx, 2*time.Minute) // so that a hang shows its cell
 	defer cancel()
 	s.lock.Lock()
 	s.interrupt = cancel

@@ -36,7 +36,8 @@ func reportFaults(name, text string, err error) *engine.Error {
 		}
 		start := strings.LastIndexByte(text[:fault.Offset], '\n') + 1
 		line, _, _ := strings.Cut(text[start:], "\n")
-		message := fmt.Sprintf("%s:%d:%d: %s", name, strings.Count(text[:start], "\n")+1, fault.Offset-start+1, fault.Message)
+		file, number := placeOf(name, strings.Count(text[:start], "\n")+1)
+		message := fmt.Sprintf("%s:%d:%d: %s", file, number, fault.Offset-start+1, fault.Message)
 		messages = append(messages, message)
 		report.Traceback = slices.Concat(report.Traceback, strings.Split(message, "\n"), quoteWithCaret(line, fault.Offset-start))
 	}
@@ -101,7 +102,7 @@ func reportFailure(failure *machine.Failure) *engine.Error {
 	if failure.Background {
 		report.Message += " (in a goroutine)"
 	}
-	report.Traceback = slices.Concat(strings.Split(report.Error(), "\n"), traceback(failure.Stack))
+	report.Traceback = slices.Concat(strings.Split(report.Error(), "\n"), traceback(withModules(failure)))
 	return report
 }
 
@@ -139,7 +140,8 @@ func traceback(stack []machine.Entry) []string {
 		for ; i < len(stack) && stack[i] == call; i++ {
 			repeats++
 		}
-		heading := fmt.Sprintf("  at %s:%d", call.File, call.Line)
+		file, line := placeOf(call.File, call.Line)
+		heading := fmt.Sprintf("  at %s:%d", file, line)
 		if call.Function != "" {
 			heading += ", in " + call.Function
 		}

@@ -48,7 +48,13 @@ func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Outp
 	}
 	sink.Set(outputSink{out})
 	notice.SetPrinter(outputSink{out}.notice)
-	return (&execution{session: s, Cell: cell, ctx: ctx, out: out}).all()
+	// %save and %restore leave out a cell that fails, so no later one may rely on its %require.
+	undo := needs.Checkpoint()
+	failure := (&execution{session: s, Cell: cell, ctx: ctx, out: out}).all()
+	if failure != nil {
+		undo()
+	}
+	return failure
 }
 
 // all runs the cell. A command that changes the session's names divides it into
@@ -79,6 +85,9 @@ func (e *execution) name() string {
 func (e *execution) part(text string) *engine.Error {
 	if strings.TrimSpace(text) == "" {
 		return nil
+	}
+	if failure := e.importModules(text); failure != nil {
+		return failure
 	}
 	cell, err := e.check(e.name(), text)
 	if err != nil {
@@ -171,4 +180,9 @@ func (s *session) Complete(code string, cursor int) engine.Completion {
 	return s.assistant().Complete(code, cursor)
 }
 
-func (s *session) Inspect(code string, cursor int) string { return s.assistant().Inspect(code, cursor) }
+func (s *session) Inspect(code string, cursor int) string {
+	if line := pinned(code); line != "" {
+		return line
+	}
+	return s.assistant().Inspect(code, cursor)
+}

@@ -30,14 +30,13 @@ func TestTranscripts(t *testing.T) {
 			name, transcript, _ := strings.Cut(block, "\n")
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".txt")+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				replayTranscript(t, transcript)
+				startSession(t).replay(t, transcript)
 			})
 		}
 	}
 }
 
-func replayTranscript(t *testing.T, transcript string) {
-	s := startSession(t)
+func (s *testSession) replay(t *testing.T, transcript string) {
 	for _, entry := range strings.Split("\n"+transcript, "\n> ")[1:] {
 		lines := strings.Split(entry, "\n")
 		code, output := lines[0], ""

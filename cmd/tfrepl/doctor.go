@@ -23,10 +23,11 @@ func init() {
 		summary: "check the installation, and say how to mend it",
 		help: `
 Reports the Go release, the library with its origin and version, the devices and
-the Jupyter kernel, and runs an op. It fetches and installs nothing.
+the Jupyter kernel, and runs an op. It builds a small plugin, to tell whether
+modules can be imported and hot code compiled. It fetches and installs nothing.
 
 The exit status is 1 if something is broken. A kernel that was never installed
-does not count.`,
+does not count, nor does a missing Go toolchain.`,
 		flags: withoutArguments(func() error { return doctor(os.Stdout) }),
 	}
 }
@@ -56,6 +57,9 @@ func doctor(out io.Writer) error {
 	if err == nil && goFault == nil {
 		c.probeLibrary()
 	}
+	if goFault == nil {
+		c.tryCompiling()
+	}
 	finding, err := checkKernel(executable)
 	c.report("kernel", finding, err)
 	if log, err := engine.LogFile(); err == nil {
@@ -78,6 +82,14 @@ func (c *checkup) probeLibrary() {
 	if err != nil {
 		c.report(topics[len(findings)], "", err)
 	}
+}
+
+func (c *checkup) tryCompiling() {
+	ctx, stop := untilSignal()
+	defer stop()
+	modules, hotCode, err := selfcheck.Compiling(ctx)
+	c.report("modules", modules, nil)
+	c.report("hot code", hotCode, err)
 }
 
 // checkKernel looks where Jupyter does: in an active environment, the user's folder and the system's.

@@ -17,6 +17,10 @@ import (
 
 func TestCommandLine(t *testing.T) {
 	t.Parallel()
+	buildCache, err := exec.Command("go", "env", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
@@ -24,6 +28,7 @@ func TestCommandLine(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir+"/home")
 			env.Setenv("TFREPL_LIBTENSORFLOW", library())
+			env.Setenv("GOCACHE", strings.TrimSpace(string(buildCache)))
 			env.Setenv("TFREPL_OFFLINE", "1")
 			return nil
 		},

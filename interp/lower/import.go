@@ -16,9 +16,6 @@ import (
 // which is interpreted. A module's is its own source, which goes on using the
 // package's compiled functions, variables and types, the unexported ones too.
 
-// Import returns a package as cells see it.
-func Import(path string) (*types.Package, error) { return symbols.ForCells(path) }
-
 // templates has the interpreted functions of imported packages. Like compiled ones,
 // they last as long as the process.
 var templates = map[*types.Package]map[types.Object]*Symbol{}
@@ -56,7 +53,7 @@ func isOfModule(pkg *types.Package) bool { return pkg != nil && symbols.IsAdded(
 func isHost(t *types.Named) bool {
 	name := t.Obj()
 	isInGenericCode := symbols.SourceOf(name.Pkg()) != nil && name.Parent() != name.Pkg().Scope()
-	return !isInterpreted(name.Pkg()) && !isInGenericCode && t.TypeArgs().Len() == 0
+	return !isInterpreted(name.Pkg()) && !isInGenericCode && t.TypeParams() == nil
 }
 
 func isHostVariable(v *types.Var) bool {

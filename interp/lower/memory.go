@@ -43,7 +43,7 @@ func (t *translator) container(v ssa.Value) ir.Expr {
 	}
 	x := t.value(v)
 	// A compiled package's named type may be made of types that have other forms here.
-	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && isHost(named) && x.Type().Kind() != reflect.String {
+	if named, ok := types.Unalias(v.Type()).(*types.Named); ok && t.isCompiled(named) && x.Type().Kind() != reflect.String {
 		if structure := t.storage(named.Underlying()); !x.Type().AssignableTo(structure) {
 			t.requireKnownFields(named)
 			return t.coerce(x, structure)

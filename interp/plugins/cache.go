@@ -17,14 +17,15 @@ import (
 
 // The cache is a folder of entries, each a folder named by its key. An entry is
 // made under another name and renamed when it is whole, and then never changes. So
-// engines need no lock, and one that is killed leaves nothing half-made in use.
+// entries need no lock, and one that is killed leaves nothing half-made in use.
 const (
 	maxCacheBytes = 2 << 30
 	stagePrefix   = "stage-"
 	// inUseFor is how long after its last use an entry is safe from removal.
 	inUseFor = 10 * time.Minute
-	// abandonedAfter is the age at which a stage is taken for a killed engine's.
-	abandonedAfter = 2 * time.Hour
+	// abandonedAfter is the age at which a stage that no one has locked is taken for a
+	// killed engine's.
+	abandonedAfter = time.Minute
 )
 
 var engineDigest = sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(Engine().String())) })
@@ -120,6 +121,8 @@ func WithScratch(use func(dir string) error) error {
 	}
 	dir, err := os.MkdirTemp(cache, stagePrefix)
 	if err == nil {
+		unlock, _ := lock(dir) // a file system may have no locks
+		defer unlock()
 		defer os.RemoveAll(dir)
 		err = use(dir)
 	}
@@ -127,6 +130,15 @@ func WithScratch(use func(dir string) error) error {
 		return explainFullDisk(err, cache)
 	}
 	return err
+}
+
+// lock marks a stage as in use, until unlock is called or the process ends.
+func lock(stage string) (unlock func(), err error) {
+	dir, err := os.Open(stage)
+	if err != nil {
+		return func() {}, err
+	}
+	return func() { _ = dir.Close() }, syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 }
 
 // trim removes abandoned stages, and the entries longest unused until the rest fit
@@ -141,7 +153,12 @@ func trim(cache string, limit int64) {
 		case !strings.HasPrefix(item.Name(), stagePrefix):
 			entries = append(entries, info)
 		case time.Since(info.ModTime()) > abandonedAfter:
-			_ = os.RemoveAll(filepath.Join(cache, item.Name()))
+			stage := filepath.Join(cache, item.Name())
+			unlock, err := lock(stage)
+			if err == nil || time.Since(info.ModTime()) > 24*time.Hour {
+				_ = os.RemoveAll(stage)
+			}
+			unlock()
 		}
 	}
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })

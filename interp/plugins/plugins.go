@@ -81,8 +81,8 @@ func Build(ctx context.Context, files Files) (Plugin, error) {
 			return err
 		}
 		// The user's GOFLAGS are meant for the user's code.
-		command := Command{Dir: scratch, Env: []string{"GOWORK=off", "GOFLAGS=-mod=readonly", "GOPROXY=off"}}
-		if err := tool.Link(ctx, command, entry); err != nil {
+		command := Command{Dir: scratch, Scratch: filepath.Dir(scratch), Env: []string{"GOWORK=off", "GOFLAGS=-mod=readonly", "GOPROXY=off"}}
+		if err := tool.Link(ctx, command, entry, "."); err != nil {
 			return err
 		}
 		return Probe(ctx, Plugin{entry})

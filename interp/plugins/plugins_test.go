@@ -131,13 +131,18 @@ func TestTrimRemovesTheLongestUnused(t *testing.T) {
 	const size = 1 << 20
 	for name, age := range map[string]time.Duration{
 		"a-in-use": 0, "b-recent": time.Hour, "c-old": 2 * time.Hour, "d-used-again": 3 * time.Hour,
-		stagePrefix + "abandoned": 24 * time.Hour, stagePrefix + "at-work": time.Minute,
+		stagePrefix + "abandoned": time.Hour, stagePrefix + "at-work": time.Hour,
 	} {
 		dir := filepath.Join(cache, name)
 		if err := errors.Join(Files{"data": strings.Repeat("x", size)}.Write(dir), os.Chtimes(dir, time.Time{}, time.Now().Add(-age))); err != nil {
 			t.Fatal(err)
 		}
 	}
+	unlock, err := lock(filepath.Join(cache, stagePrefix+"at-work"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unlock()
 	Lookup("d-used-again")
 	trim(cache, 3*size+size/2)
 	if want := []string{"a-in-use", "b-recent", "d-used-again", stagePrefix + "at-work"}; !slices.Equal(names(cache), want) {

@@ -19,6 +19,8 @@ type Refusal struct {
 	// InInit is set if the plugin fits the engine, but its initialization fails.
 	InInit  bool
 	Message string
+	// Differing is the package that the plugin has in another form than the engine, if any.
+	Differing string
 }
 
 func (r *Refusal) Error() string { return r.Message }
@@ -26,20 +28,15 @@ func (r *Refusal) Error() string { return r.Message }
 // Probe opens plugins, in order, in a throwaway copy of this program, which must call
 // [Main]. It returns a [*Refusal] if that does not survive.
 func Probe(ctx context.Context, plugins ...Plugin) error {
-	// Where the system has this, it is still this program after an upgrade.
-	self := "/proc/self/exe"
-	if _, err := os.Stat(self); err != nil {
-		if self, err = os.Executable(); err != nil {
-			return err
-		}
-	}
 	return WithScratch(func(scratch string) error {
 		verdictFile := filepath.Join(scratch, "verdict")
 		args := []string{probeFlag, verdictFile}
 		for _, p := range plugins {
 			args = append(args, p.Dir)
 		}
-		cmd := groupCommand(ctx, self, args...)
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		cmd := groupCommand(ctx, self(), args...)
 		output, err := cmd.CombinedOutput()
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -51,7 +48,7 @@ func Probe(ctx context.Context, plugins ...Plugin) error {
 		if verdict, _ := os.ReadFile(verdictFile); json.Unmarshal(verdict, &refusal) != nil {
 			const quoted = 2000
 			words := strings.ToValidUTF8(string(output[max(0, len(output)-quoted):]), "")
-			return &Refusal{true, strings.TrimSpace(fmt.Sprintf("an init function ends the process (%v)\n%s", cmd.ProcessState, words))}
+			return &Refusal{InInit: true, Message: strings.TrimSpace(fmt.Sprintf("an init function ends the process (%v)\n%s", cmd.ProcessState, words))}
 		}
 		if refusal != nil {
 			return refusal
@@ -60,8 +57,12 @@ func Probe(ctx context.Context, plugins ...Plugin) error {
 	})
 }
 
-// Main makes the process a probe if it was started as one, and then never returns.
+// Main makes the process a probe or a tool of the go command's if it was started as
+// one, and then never returns.
 func Main() {
+	if len(os.Args) > 2 && os.Args[1] == toolFlag {
+		runTool(os.Args[2:])
+	}
 	if len(os.Args) < 3 || os.Args[1] != probeFlag {
 		return
 	}
@@ -82,11 +83,13 @@ func Main() {
 func (p Plugin) Try() (refusal *Refusal) {
 	defer func() {
 		if value := recover(); value != nil {
-			refusal = &Refusal{true, fmt.Sprintf("an init function panics: %v%s", value, initFrames())}
+			refusal = &Refusal{InInit: true, Message: fmt.Sprintf("an init function panics: %v%s", value, initFrames())}
 		}
 	}()
 	if _, err := p.Open(); err != nil {
-		return &Refusal{false, err.Error()}
+		// The runtime tells that in words alone.
+		_, differing, _ := strings.Cut(err.Error(), "built with a different version of package ")
+		return &Refusal{Message: err.Error(), Differing: strings.TrimSuffix(differing, " (previous failure)")}
 	}
 	return nil
 }

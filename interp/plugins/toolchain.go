@@ -115,6 +115,8 @@ type Command struct {
 	Dir   string
 	Env   []string // added to the environment
 	Flags []string // added to the build flags
+	// Scratch is for temporary files, so that those of a killed build get removed.
+	Scratch string
 	// Progress gets each line of standard error as it comes. It may be nil.
 	Progress func(line string)
 }
@@ -135,10 +137,9 @@ func (g *Go) List(ctx context.Context, c Command, args ...string) ([]byte, error
 	return g.Run(ctx, c, slices.Concat([]string{"list"}, engineFlags(), c.Flags, args)...)
 }
 
-// Link builds the main package in c.Dir as the plugin of a cache entry.
-func (g *Go) Link(ctx context.Context, c Command, entry string) error {
-	c.Env = append(slices.Clip(c.Env), "GOTMPDIR="+c.Dir) // where what a killed build leaves gets removed
-	_, err := g.Run(ctx, c, slices.Concat([]string{"build"}, engineFlags(), c.Flags, []string{"-ldflags=-s -w", "-o", Plugin{entry}.file()})...)
+// Link builds a main package as the plugin of a cache entry.
+func (g *Go) Link(ctx context.Context, c Command, entry, main string) error {
+	_, err := g.Run(ctx, c, slices.Concat([]string{"build"}, engineFlags(), c.Flags, []string{"-ldflags=-s -w", "-o", Plugin{entry}.file(), main})...)
 	return err
 }
 
@@ -166,9 +167,14 @@ func engineEnv() []string {
 }
 
 func run(ctx context.Context, program string, c Command, args ...string) ([]byte, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	cmd := groupCommand(ctx, program, args...)
 	cmd.Dir = c.Dir
 	cmd.Env = slices.Concat(cmd.Environ(), engineEnv(), c.Env)
+	if c.Scratch != "" {
+		cmd.Env = append(cmd.Env, "GOTMPDIR="+c.Scratch, "TMPDIR="+c.Scratch)
+	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout = &stdout
 	pipe, err := cmd.StderrPipe()
@@ -197,9 +203,11 @@ func run(ctx context.Context, program string, c Command, args ...string) ([]byte
 }
 
 // groupCommand returns a command whose cancelling also ends all that it has started.
+// The caller stays on its thread until the command has ended, for [dieWithParent].
 func groupCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	dieWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	return cmd

@@ -48,6 +48,7 @@ type Added struct {
 	// ImportPath is not the package's path if it was edited after an import, since each
 	// version needs a path of its own.
 	ImportPath string
+	Name       string
 	Editable   bool
 	Dir        string
 	GoFiles    []string
@@ -83,7 +84,13 @@ func Add(a Addition) {
 
 // Bind lets cells import an added package, in place of any earlier version. Code that
 // calls a function of that version now calls this one's, if it has the same type.
-func Bind(path string) {
+func Bind(path string) (*types.Package, error) {
+	view.Lock()
+	defer view.Unlock()
+	pkg, err := forCells(path)
+	if err != nil {
+		return nil, err
+	}
 	info, _ := Lookup(path)
 	if info.Editable {
 		switchFuncs(info.ImportPath, path)
@@ -91,6 +98,7 @@ func Bind(path string) {
 	added.Lock()
 	defer added.Unlock()
 	added.bindings[info.ImportPath] = path
+	return pkg, nil
 }
 
 // Lookup returns what [Add] was told of a package.
@@ -119,7 +127,7 @@ func boundPaths() []string {
 	return slices.Collect(maps.Keys(added.bindings))
 }
 
-// boundTo returns the path of a package's latest version.
+// boundTo returns the path of the version of a package that cells import.
 func boundTo(path string) string {
 	path = ImportPath(path)
 	added.Lock()

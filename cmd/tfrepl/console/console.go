@@ -95,8 +95,20 @@ func (s *session) run(code string) {
 	err := s.engine.Execute(context.Background(), engine.Cell{Code: code, Count: s.count}, s.readInput)
 	s.screen.endCell(err)
 	if err == nil {
-		s.work.add(code)
+		s.work.add(s.pinned(code))
 	}
+}
+
+// pinned writes into a cell's %require lines the versions that they came to, which
+// is the engine's help on such a line.
+func (s *session) pinned(code string) string {
+	return requireLine.ReplaceAllStringFunc(code, func(line string) string {
+		answer := s.engine.Inspect(context.Background(), line, len(line))
+		if !requireLine.MatchString(answer) || strings.Contains(answer, "\n") {
+			return line
+		}
+		return answer
+	})
 }
 
 // readInput answers a cell's read of standard input.

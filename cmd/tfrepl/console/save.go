@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/tfrepl/tfrepl/interp/engine/lines"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
+
+var requireLine = regexp.MustCompile(`(?m)^%require( +[^\s/]\S*)+`)
 
 // A transcript is the cells of a session that succeeded, across restarts of the engine.
 type transcript struct {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
-	"github.com/tfrepl/tfrepl/interp/lower"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -207,7 +206,7 @@ func listMethods(t types.Type) string {
 
 func describePackage(path string) string {
 	const mostListed = 400
-	pkg, err := lower.Import(path)
+	pkg, err := symbols.ForCells(path)
 	if err != nil {
 		return ""
 	}
@@ -219,7 +218,7 @@ func describePackage(path string) string {
 	if len(names) > mostListed {
 		contents = fmt.Sprintf("It has %d names; Tab after %q lists them.", len(names), pkg.Name()+".")
 	}
-	return paragraphs(fmt.Sprintf("package %s // import %q", pkg.Name(), path), formatDoc(symbols.Doc(path, "")), contents)
+	return paragraphs(fmt.Sprintf("package %s // import %q", pkg.Name(), symbols.ImportPath(path)), formatDoc(symbols.Doc(pkg.Path(), "")), contents)
 }
 
 func (a Assistant) doc(p probe, object types.Object) string {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/interp/internal/source"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 const ourModule = "github.com/tfrepl/tfrepl/"
@@ -111,8 +112,14 @@ func (a Assistant) Source(ctx context.Context, topic string) (string, error) {
 	return paragraphs(text, "No source is shown: "+missing+"."), err
 }
 
-// packageSources reads a package where the go command has it, and fetches nothing.
-func packageSources(ctx context.Context, path string) (Sources, error) {
+// packageFiles finds a package where the go command has it, and fetches nothing.
+func packageFiles(ctx context.Context, path string) (names []string, err error) {
+	if added, ok := symbols.Lookup(path); ok {
+		for _, name := range added.GoFiles {
+			names = append(names, filepath.Join(added.Dir, name))
+		}
+		return names, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	list := exec.CommandContext(ctx, "go", "list", "-find", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, path)
@@ -124,9 +131,17 @@ func packageSources(ctx context.Context, path string) (Sources, error) {
 	if err != nil {
 		return nil, fmt.Errorf("go list does not find %s on this machine", path)
 	}
+	return strings.FieldsFunc(string(files), func(r rune) bool { return r == '\n' }), nil
+}
+
+func packageSources(ctx context.Context, path string) (Sources, error) {
+	names, err := packageFiles(ctx, path)
+	if err != nil {
+		return nil, err
+	}
 	sources := Sources{}
-	for name := range strings.Lines(string(files)) {
-		text, err := os.ReadFile(strings.TrimSuffix(name, "\n"))
+	for _, name := range names {
+		text, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}

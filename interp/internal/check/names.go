@@ -6,7 +6,6 @@ import (
 	"go/types"
 	"strconv"
 
-	"github.com/tfrepl/tfrepl/interp/lower"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -20,7 +19,10 @@ func (c *Cell) resolveImports() {
 	c.imports = map[string]*Binding{}
 	for _, spec := range c.Imports {
 		path, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		pkg, err := lower.Import(path)
+		if spec.Name != nil && spec.Name.Name == "_" && symbols.IsAdded(path) {
+			continue // its types have not been read
+		}
+		pkg, err := symbols.ForCells(path)
 		switch {
 		case err != nil:
 			c.fault(spec.Path.Pos(), err.Error())
@@ -50,7 +52,7 @@ func (c *Cell) resolve(n ast.Node) bool {
 		if b := c.imports[n.Name]; b != nil {
 			c.Used[n.Name] = b
 		} else if b := c.scope.names[n.Name]; b != nil {
-			c.Used[n.Name] = b
+			c.Used[n.Name] = c.latest(b)
 		}
 	case *ast.SelectorExpr:
 		id, ok := n.X.(*ast.Ident)
@@ -58,12 +60,26 @@ func (c *Cell) resolve(n ast.Node) bool {
 			break
 		}
 		if path, ok := symbols.ByName(id.Name); ok {
-			if pkg, err := lower.Import(path); err == nil {
+			if pkg, err := symbols.ForCells(path); err == nil {
 				c.Used[id.Name] = c.importBinding(id.Name, pkg)
 			}
 		}
 	}
 	return true
+}
+
+// latest follows an import to the package's latest version, which the import of
+// another package may have brought.
+func (c *Cell) latest(b *Binding) *Binding {
+	name, ok := b.Object.(*types.PkgName)
+	if !ok {
+		return b
+	}
+	pkg, err := symbols.ForCells(name.Imported().Path())
+	if err != nil || pkg == name.Imported() {
+		return b
+	}
+	return c.importBinding(name.Name(), pkg)
 }
 
 // emptyPackage empties the package, and lets it see the names that the cell uses.

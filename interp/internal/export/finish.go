@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
-	"github.com/tfrepl/tfrepl/interp/lower"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -27,7 +26,7 @@ func finish(text string) ([]byte, error) {
 		return nil, fmt.Errorf("the program would not parse, which is a bug in tfrepl: %w", err)
 	}
 	var edits []edit
-	config := types.Config{Importer: symbols.Importer(lower.Import), Error: func(reported error) {
+	config := types.Config{Importer: symbols.Importer(symbols.ForCells), Error: func(reported error) {
 		fault := reported.(types.Error)
 		path, _ := astutil.PathEnclosingInterval(file, fault.Pos, fault.Pos+1)
 		switch {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
+	"github.com/tfrepl/tfrepl/interp/internal/modules"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -25,8 +26,9 @@ const module = "github.com/tfrepl/tfrepl"
 const Heading = "This program was exported by tfrepl from "
 
 // Write saves a program as main.go in dir, and makes dir a module unless it lies
-// in one. An earlier export that differs is kept, since it may have been edited.
-func Write(dir string, program []byte) (notes []string, err error) {
+// in one. An earlier export that differs is kept, since it may have been edited. used
+// has the other modules that the cells import.
+func Write(dir string, program []byte, used []modules.Module) (notes []string, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
@@ -50,10 +52,16 @@ func Write(dir string, program []byte) (notes []string, err error) {
 		}
 		notes = append(notes, "the earlier program is kept as "+filepath.Base(kept))
 	}
-	if err := renameio.WriteFile(path, program, 0o666); err != nil || isInModule(dir) {
+	if err := renameio.WriteFile(path, program, 0o666); err != nil {
 		return notes, err
 	}
+	if root := moduleAround(dir); root != "" {
+		return append(notes, missingRequirements(root, used)...), nil
+	}
 	more, err := writeModule(dir)
+	if err == nil && len(used) > 0 {
+		more, err = addRequirements(dir, program, used)
+	}
 	return append(notes, more...), err
 }
 
@@ -62,9 +70,18 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func isInModule(dir string) bool {
-	return exists(filepath.Join(dir, "go.mod")) || dir != filepath.Dir(dir) && isInModule(filepath.Dir(dir))
+// moduleAround returns the folder of the go.mod that dir lies under, or "".
+func moduleAround(dir string) string {
+	switch {
+	case exists(filepath.Join(dir, "go.mod")):
+		return dir
+	case dir == filepath.Dir(dir):
+		return ""
+	}
+	return moduleAround(filepath.Dir(dir))
 }
+
+const tidyNote = `run "go mod tidy" in the new module before building it`
 
 var notInPath = regexp.MustCompile(`[^\w-]`)
 
@@ -80,7 +97,7 @@ func writeModule(dir string) (notes []string, err error) {
 		if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path == module && semver.IsValid(info.Main.Version) && semver.Build(info.Main.Version) == "" {
 			text += fmt.Sprintf("\nrequire %s %s\n", module, info.Main.Version)
 		}
-		return []string{`run "go mod tidy" in the new module before building it`}, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(text), 0o666)
+		return []string{tidyNote}, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(text), 0o666)
 	}
 	// With the checkout's own requirements and sums, it builds as it is.
 	sums, err := os.ReadFile(filepath.Join(checkout, "go.sum"))

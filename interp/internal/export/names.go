@@ -11,6 +11,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/interp/internal/typewalk"
 	"github.com/tfrepl/tfrepl/interp/lower"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 // names hands out the program's top-level names.
@@ -52,7 +53,7 @@ func (p *Program) nameEntities() {
 }
 
 func (p *Program) importOf(pkg *types.Package, name string) *entity {
-	key := [2]string{pkg.Path(), name}
+	key := [2]string{symbols.ImportPath(pkg.Path()), name}
 	if p.imports[key] == nil {
 		p.imports[key] = &entity{object: types.NewPkgName(0, nil, name, pkg)}
 		p.entities = append(p.entities, p.imports[key])

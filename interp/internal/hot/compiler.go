@@ -37,14 +37,23 @@ type Compiler struct {
 	building atomic.Bool
 }
 
+// Mode returns what TFREPL_COMPILE says: auto, off or always.
+func Mode() (string, error) {
+	mode := cmp.Or(os.Getenv("TFREPL_COMPILE"), "auto")
+	if mode != "auto" && mode != "always" && mode != "off" {
+		return "", fmt.Errorf("TFREPL_COMPILE is %q; want auto, off or always", mode)
+	}
+	return mode, nil
+}
+
 // Start makes the process compile as TFREPL_COMPILE says. log is told why code stays
 // interpreted. With an error, the Compiler compiles nothing.
 func Start(log func(line string)) (*Compiler, error) {
-	mode := cmp.Or(os.Getenv("TFREPL_COMPILE"), "auto")
+	mode, err := Mode()
 	c := &Compiler{log: log, samples: make(chan machine.Sample, 1), used: map[string]*library{}}
 	switch {
-	case mode != "auto" && mode != "always" && mode != "off":
-		return c, fmt.Errorf("TFREPL_COMPILE is %q; want auto, off or always", mode)
+	case err != nil:
+		return c, err
 	case mode == "off", plugins.Setting("-race") == "true": // the guards read plainly what others write
 		return c, nil
 	}

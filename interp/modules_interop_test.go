@@ -1,0 +1,154 @@
+//go:build interop
+
+package interp
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/plugins"
+)
+
+func TestModulesOfEveryKind(t *testing.T) {
+	t.Parallel()
+	// A workspace reads the go.mod of more modules than a build of tfrepl has fetched.
+	if output, err := exec.Command("go", "mod", "graph").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	replayModuleArchives(t, "testdata/modules/slow/*.txtar")
+}
+
+const importOld = "%require example.com/old@v1.0.0\nimport \"example.com/old\"\nold.Version"
+
+// shop returns a module with one package, which has the given declarations.
+func shop(t *testing.T, declarations string) string {
+	dir := t.TempDir()
+	files := plugins.Files{"go.mod": "module example.com/shop\n\ngo 1.26\n", "price/price.go": "package price\n" + declarations}
+	if err := files.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestEnginesShareACacheThatNeedsNoCompiler(t *testing.T) {
+	t.Parallel()
+	env := moduleEnv(t)
+	var engines sync.WaitGroup
+	for range 2 {
+		engines.Go(func() {
+			startModuleSession(t, t.TempDir(), env).replay(t, "> "+strings.ReplaceAll(importOld, "\n", "\n| ")+"\n1")
+		})
+	}
+	engines.Wait()
+
+	buildCache := t.TempDir()
+	s := startModuleSession(t, t.TempDir(), append(env, "GOCACHE="+buildCache, "GOPROXY=off"))
+	if got := s.run(importOld); got != "1\n" {
+		t.Errorf("from the cache: got %q", got)
+	}
+	compiled, _ := filepath.Glob(buildCache + "/*/*-d")
+	if slices.ContainsFunc(compiled, func(name string) bool {
+		content, _ := os.ReadFile(name)
+		return strings.HasPrefix(string(content), "!<arch>")
+	}) {
+		t.Error("a package was compiled again")
+	}
+	if matches := s.Complete(t.Context(), "old.Cap", 7).Matches; len(matches) != 1 || matches[0].Text != "Captured" {
+		t.Errorf("completion offers %v", matches)
+	}
+	if matches := s.Complete(t.Context(), `import "example.`, 16).Matches; len(matches) != 1 || matches[0].Text != "example.com/old" {
+		t.Errorf("completion offers %v", matches)
+	}
+	const line = "%require example.com/old"
+	if got := s.Inspect(t.Context(), line, len(line)); got != line+"@v1.0.0" {
+		t.Errorf("%%save would write %q", got)
+	}
+}
+
+func TestABuildIsUntimedAndCanBeInterrupted(t *testing.T) {
+	t.Parallel()
+	dir := shop(t, `import ("os"; "time")
+func init() {
+	os.WriteFile("started", nil, 0o644)
+	for { time.Sleep(time.Hour) }
+}`)
+	s := startModuleSession(t, dir, moduleEnv(t))
+	s.run("x := 1")
+	ctx, interrupt := context.WithCancel(t.Context())
+	const limit = 3 * time.Second
+	timed, cancel := engine.WithTimeout(ctx, limit)
+	defer cancel()
+	result := make(chan *engine.Error, 1)
+	go func() { result <- s.Execute(timed, engine.Cell{Code: `import _ "example.com/shop/price"`}, nil) }()
+	for started := false; !started; time.Sleep(limit) {
+		_, err := os.Stat(dir + "/started")
+		if started = err == nil; len(result) > 0 {
+			t.Fatalf("the import ended by itself: %v", <-result)
+		}
+	}
+	if timed.Err() != nil {
+		t.Error("the build counted toward the timeout")
+	}
+	interrupt()
+	if failure := <-result; failure == nil || failure.Name != engine.Interrupted {
+		t.Errorf("got %v", failure)
+	}
+	if got := s.run("x"); got != "1\n" {
+		t.Errorf("x is %q", got)
+	}
+}
+
+func TestAKilledBuildChangesNothing(t *testing.T) {
+	t.Parallel()
+	dir := shop(t, "const N = 1")
+	killer := filepath.Join(dir, "killer")
+	if err := os.WriteFile(killer, []byte("#!/bin/sh\nkill -9 $PPID\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	startModuleSession(t, dir, moduleEnv(t)).replay(t, fmt.Sprintf(`
+> os.Setenv("GOFLAGS", "-toolexec=%s")
+> import "example.com/shop/price"
+cell 2:1:8: the go command was stopped half-way (signal: killed)…try again…
+> os.Setenv("GOFLAGS", "")
+> import "example.com/shop/price"
+| price.N
+1`, killer))
+}
+
+func TestExportCarriesTheRequirements(t *testing.T) {
+	for _, setting := range moduleEnv(t) {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+	dir, out := shop(t, `import "os"
+func init() { os.WriteFile(os.Getenv("WITNESS"), nil, 0o644) }
+func Of(n int) int { return 2 * n }`), t.TempDir()
+	t.Setenv("WITNESS", out+"/ran")
+	script := "%require example.com/old@v1.0.0\nimport (\n\"example.com/old\"\n\"example.com/shop/price\"\n)\nfmt.Println(price.Of(old.Version))\n"
+	if err := os.WriteFile(dir+"/cells.txt", []byte(script), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if notes, err := Export(dir+"/cells.txt", dir+"/cmd/a"); err != nil || len(notes) != 1 || !strings.HasSuffix(notes[0], "go get example.com/old@v1.0.0") {
+		t.Errorf("into the module: got %q, %v", notes, err)
+	}
+	if _, err := Export(dir+"/cells.txt", out); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(out + "/ran"); err == nil {
+		t.Error("exporting ran an init function")
+	}
+	run := exec.Command("go", "run", "-mod=mod", "-trimpath", ".")
+	run.Dir = out
+	if printed, err := run.Output(); err != nil || string(printed) != "2\n" {
+		t.Errorf("the program printed %q: %v", printed, err)
+	}
+}
