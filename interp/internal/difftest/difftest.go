@@ -89,6 +89,9 @@ const separator = "<end of program>"
 
 func batchSuffix(i int) string { return fmt.Sprintf("_%dx", i) }
 
+// unreadError is the one notice that is due, where a program looks at an error in the next cell.
+var unreadError = regexp.MustCompile(`notice: .* is not nil, .*\n`)
+
 // interpreted returns what the cells print in a fresh engine, up to the first failure.
 func interpreted(cells []string) string {
 	var out strings.Builder
@@ -103,7 +106,7 @@ func interpreted(cells []string) string {
 		}
 	}
 	client.Close()
-	return out.String() + strings.Join(failure, "\n")
+	return unreadError.ReplaceAllString(out.String(), "") + strings.Join(failure, "\n")
 }
 
 // FirstDifference shows the first line on which the outputs differ.
