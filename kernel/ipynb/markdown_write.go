@@ -49,7 +49,7 @@ func (p *page) revised() []byte {
 		}
 		switch text := Transcript(c.Outputs); {
 		case c.output == nil && text != "":
-			added := indented(c.code.prefix, "\n"+fenced("output", text))
+			added := indented(c.code.prefix, "") + outputFence(c.code.prefix, "output", text)
 			if p.data[c.code.end-1] != '\n' {
 				added = "\n" + added
 			}
@@ -58,7 +58,7 @@ func (p *page) revised() []byte {
 		case text == "":
 			replace(c.code.end, c.output.end, "")
 		default:
-			replace(c.output.start, c.output.end, indented(c.output.prefix, fenced(c.output.info, text)))
+			replace(c.output.start, c.output.end, outputFence(c.output.prefix, c.output.info, text))
 		}
 	}
 	return append(out.Bytes(), p.data[copied:]...)
@@ -89,6 +89,15 @@ func fenced(info, text string) string {
 	return marker + info + "\n" + text + marker
 }
 
+// outputFence indents a fence of more than three backticks, which changes nothing in
+// CommonMark. jupytext would not find its end, and take the next cells for text.
+func outputFence(prefix, info, text string) string {
+	if prefix == "" && strings.Contains(text, "```") {
+		prefix = " "
+	}
+	return indented(prefix, fenced(info, text))
+}
+
 // needsRegion matches text that would not read back as one text cell.
 var needsRegion = regexp.MustCompile("```|~~~|\\n\\s*\\n\\s*\\n|^\\s|\\s$|^$")
 
@@ -97,14 +106,15 @@ var listItem = regexp.MustCompile(`^([-*+]|\d+[.)])\s`)
 
 func (nb *Notebook) newPage() ([]byte, error) {
 	out, err := nb.frontMatter()
-	afterProse := false
+	afterProse, afterOutput := false, false
 	for _, c := range nb.Cells {
-		source, options, isProse := unixLines([]byte(c.Source)), c.options(), false
+		source, options, isProse, hasOutput := unixLines([]byte(c.Source)), c.options(), false, false
 		switch {
 		case c.Type == Code:
 			source = fenced("go"+options, source)
 			if text := Transcript(c.Outputs); text != "" {
-				source += "\n\n" + fenced("output", text)
+				source += "\n\n" + strings.TrimSuffix(outputFence("", "output", text), "\n")
+				hasOutput = true
 			}
 		case c.Type != Markdown:
 			source = "<!-- #raw" + options + " -->\n" + source + "\n<!-- #endraw -->"
@@ -113,10 +123,11 @@ func (nb *Notebook) newPage() ([]byte, error) {
 		default:
 			isProse = true
 		}
-		if isProse && afterProse {
-			out = append(out, '\n') // two blank lines divide text cells
+		// Two blank lines divide text cells, and to jupytext an output fence is one.
+		if isProse && (afterProse || afterOutput) {
+			out = append(out, '\n')
 		}
-		out, afterProse = append(out, "\n"+source+"\n"...), isProse
+		out, afterProse, afterOutput = append(out, "\n"+source+"\n"...), isProse, hasOutput
 	}
 	return out, err
 }

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import jupytext
 import nbclient
 import nbformat
 import papermill
@@ -108,6 +109,27 @@ def test_every_version_4_stays_valid(tmp_path: Path, minor: int) -> None:
     assert succeed(TFREPL, "run", path, "-o", path, "-p", "n=7") == "7\n"
     assert_as_jupyter_writes(path)
     assert nbformat.read(path, nbformat.NO_CONVERT).nbformat_minor == minor
+
+
+def test_jupytext_and_tfrepl_read_each_others_markdown(tmp_path: Path) -> None:
+    texts = ["# One", "```go\nonly text\n```", "a\n\n\nb"]
+    notebook = new_notebook(metadata={"kernelspec": KERNELSPEC})
+    for text in texts:
+        code = new_code_cell('fmt.Println("```")', metadata={"tags": ["a b"]})
+        notebook.cells += [new_markdown_cell(text), new_markdown_cell(text), code]
+
+    def cells(read: nbformat.NotebookNode) -> list[object]:
+        kept = [c for c in read.cells if "```output" not in c.source]
+        return [(c.cell_type, c.source, c.metadata.get("tags")) for c in kept]
+
+    path, page = tmp_path / "a.ipynb", tmp_path / "a.md"
+    nbformat.write(notebook, path)
+    succeed(TFREPL, "run", path, "-o", page)
+    assert cells(jupytext.read(page)) == cells(notebook)
+
+    jupytext.write(notebook, page)
+    succeed(TFREPL, "convert", page, "-o", path)
+    assert cells(nbformat.read(path, 4)) == cells(notebook)
 
 
 def test_jupyter_console() -> None:
