@@ -3,6 +3,7 @@ package display
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,17 +38,21 @@ func Interact(f any, controls ...*Control) {
 	}
 	out := sink.Current()
 	heading := textBundle(strings.Join(texts, ", "))
-	heading.Metadata = record.NotCompared()
 	if !out.Frontend().Notebook {
+		heading.Metadata = record.NotCompared()
 		out.Display(heading.content(""))
 		Show(p.call(values)...)
 		return
 	}
-	heading.Data[widget.MIME] = announced
-	widget.Bind(p.id, p.update)
-	out.Display(heading.content(""))
-	out.Display(textBundle("").content(p.id))
-	p.update(values)
+	widget.Bind(p.id, func(values []any) { sink.Current().Update(p.gather(values).content(p.id)) })
+	// One output has the controls, and the first result for whoever cannot draw them.
+	first := heading
+	defer func() { // also after a panic
+		first.Data = maps.Clone(first.Data)
+		first.Data[widget.MIME] = announced
+		out.Display(first.content(""))
+	}()
+	first = p.gather(values)
 }
 
 // A panel is a function with its controls.
@@ -94,10 +99,9 @@ func (p *panel) call(values []any) (results []any) {
 	return results[:last]
 }
 
-// update replaces the panel's one output with all that a call gives.
-func (p *panel) update(values []any) {
-	out := sink.Current()
-	gathered := &gatherer{Sink: out}
+// gather returns all that a call prints, shows and returns.
+func (p *panel) gather(values []any) Bundle {
+	gathered := &gatherer{Sink: sink.Current()}
 	results := gathered.during(func() []any { return p.call(values) })
 	var all []any
 	if text := strings.TrimRight(gathered.printed.String(), "\n"); text != "" {
@@ -108,7 +112,7 @@ func (p *panel) update(values []any) {
 			all = append(all, Bundle{c.Data, c.Metadata})
 		}
 	}
-	out.Update(Render(append(all, results...)...).content(p.id))
+	return Render(append(all, results...)...)
 }
 
 // A gatherer keeps what is printed and shown, in place of a notebook.

@@ -36,17 +36,17 @@ func TestAChangeReplacesAllThatTheFunctionGave(t *testing.T) {
 		return text, nil
 	}, display.Slider("n", 1, 9).Value(3), display.Dropdown("mode", []string{"a", "b"}), display.TextBox("text").Value("x"), display.Button("go"))
 	panel := r.shown[0].Data[widget.MIME].(widget.Panel)
-	if panel.Controls[0].Kind != widget.IntSlider || len(r.shown) != 2 || r.shown[1].ID != panel.ID {
+	if panel.Controls[0].Kind != widget.IntSlider {
 		t.Fatalf("shown: %+v", r.shown)
 	}
 	change, _ := json.Marshal(widget.Change{ID: panel.ID, Values: []any{4, 1, "y", true}})
 	if err := widget.Apply(string(change)); err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, r.updates[0].Data["text/plain"].(string), "printed 3", `"a"`, `"x"`)
-	wantAll(t, r.updates[1].Data["text/plain"].(string), "printed 4", `"b"`, "error: pressed")
-	if len(r.shown) != 2 || len(r.updates) != 2 {
-		t.Errorf("%d outputs and %d updates, want two of each", len(r.shown), len(r.updates))
+	wantAll(t, r.shown[0].Data["text/plain"].(string), "printed 3", `"a"`, `"x"`)
+	wantAll(t, r.updates[0].Data["text/plain"].(string), "printed 4", `"b"`, "error: pressed")
+	if len(r.shown) != 1 || len(r.updates) != 1 || r.updates[0].ID != panel.ID {
+		t.Errorf("%d outputs and %d updates, want one of each", len(r.shown), len(r.updates))
 	}
 }
 

@@ -30,16 +30,18 @@ func TestJupyterLabStaysInControl(t *testing.T) {
 			page.screenshot(filepath.Join(*screenshots, name+".png"))
 		}
 	}
-	const runCell = `void jupyterapp.commands.execute('notebook:run-cell-and-select-next')`
+	run := func(cell int) {
+		page.eval(fmt.Sprintf(`%s.content.activeCellIndex = %d; void jupyterapp.commands.execute('notebook:run-cell')`, panel, cell), nil)
+	}
 
-	page.eval(runCell, nil)
+	run(0)
 	shows("got 3 1 sin false Ada false")
-	shows("$a$ or $b$")
 	page.eval(`document.querySelector('.noUi-handle').focus()`, nil)
 	for range 12 {
 		page.call("Input.dispatchKeyEvent", object{"type": "keyDown", "key": "ArrowRight"}, new(object))
 	}
 	shows("got 15 1 sin")
+	shows("$a$ or $b$") // by now it would have been typeset
 	enter(".widget-dropdown select", "cos")
 	page.eval(`document.querySelector('.widget-checkbox input').click()`, nil)
 	shows("got 15 1 cos true Ada false")
@@ -51,8 +53,14 @@ func TestJupyterLabStaysInControl(t *testing.T) {
 	shows("cos true <b>Grace true")
 	capture("controls")
 
+	page.eval(`jupyterapp.commands.execute('docmanager:save').then(() => { window.isOld = true })`, nil)
+	page.call("Page.reload", object{}, new(object))
+	page.await(`!window.isOld && document.querySelector('.widget-text input')`)
+	enter(".widget-text input", "reloaded")
+	shows("cos true reloaded false")
+
 	page.eval(`window.stall = 0; window.tick = performance.now(); void setInterval(() => { stall = Math.max(stall, performance.now() - tick); tick = performance.now() }, 20)`, nil)
-	page.eval(runCell, nil)
+	run(1)
 	shows("more text than a browser can show")
 	page.eval(`void jupyterapp.commands.execute('notebook:interrupt-kernel')`, nil)
 	shows("Interrupted")

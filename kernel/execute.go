@@ -87,7 +87,7 @@ func (k *kernel) runCell(ctx context.Context, request *wire.Message, content exe
 	if content.StoreHistory && !content.Silent {
 		cell.Count = k.history.add(content.Code)
 	}
-	k.output.begin(request, k.history.count(), content.Silent)
+	k.output.begin(request, k.history.count(), content)
 	if !content.Silent {
 		k.output.publish(request, "execute_input", object{"code": content.Code, "execution_count": k.history.count()})
 	}
@@ -109,7 +109,7 @@ func (k *kernel) runCell(ctx context.Context, request *wire.Message, content exe
 func (k *kernel) evaluate(ctx context.Context, expressions map[string]string) object {
 	values := object{}
 	for _, name := range slices.Sorted(maps.Keys(expressions)) {
-		k.output.begin(nil, 0, true)
+		k.output.begin(nil, 0, executeRequest{Silent: true})
 		failure := k.engine.Execute(ctx, engine.Cell{Code: expressions[name], Aside: true}, nil)
 		value := bundle(k.output.end())
 		value["status"] = "ok"

@@ -15,8 +15,9 @@ import (
 // A browser lays all of a cell's text out again for each message, so past these
 // limits it would no longer take a click on the stop button.
 const (
-	textAllowance = 1 << 20 // bytes at once
+	textAllowance = 1 << 19 // bytes at once
 	textRefill    = 2 << 10 // bytes a second, so that a long and steady log is never cut
+	lineCost      = 32      // on top of its bytes, since layout goes by the line
 	switchCost    = 4 << 10 // of each change between stdout and stderr, which begins an output
 
 	freeDisplays = 1000 // after which a cell waits displayPause for each
@@ -33,6 +34,7 @@ const (
 type flood struct {
 	used     float64 // of textAllowance, at lastUse
 	lastUse  time.Time
+	shown    int // bytes, by the same measure
 	displays int
 
 	id     string // of the note; empty until the text is diverted
@@ -53,16 +55,24 @@ func (f *flood) pace() time.Duration {
 	return 0
 }
 
+// interval is how long text is gathered. It grows with what each message costs the
+// browser, to a second.
+func (f *flood) interval() time.Duration {
+	return max(textInterval, time.Second*time.Duration(min(f.shown, textAllowance))/textAllowance)
+}
+
 // divert reports whether it has taken text, which is then not to be published.
 func (o *output) divert(text string, switched bool) bool {
 	f := &o.flood
 	if f.id == "" {
-		f.used = max(0, f.used-textRefill*time.Since(f.lastUse).Seconds()) + float64(len(text))
-		f.lastUse = time.Now()
+		cost := len(text) + lineCost*strings.Count(text, "\n")
 		if switched {
-			f.used += switchCost
+			cost += switchCost
 		}
+		f.used = max(0, f.used-textRefill*time.Since(f.lastUse).Seconds()) + float64(cost)
+		f.lastUse = time.Now()
 		if f.used <= textAllowance {
+			f.shown += cost
 			return false
 		}
 		f.id = rand.Text()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/kernel/wire"
 )
 
@@ -117,7 +118,7 @@ func TestTheKernelOutlivesItsEngine(t *testing.T) {
 func TestManyLinesArriveWholeInFewMessages(t *testing.T) {
 	s := start(t)
 	const lines = 100_000
-	_, published := s.run(fmt.Sprint("lines ", lines))
+	_, published := s.request("execute_request", object{"code": fmt.Sprint("lines ", lines), "allow_stdin": false}) // as nbclient does
 	var got, want strings.Builder
 	for _, message := range published[2 : len(published)-1] {
 		got.WriteString(strings.TrimPrefix(message, "stdout "))
@@ -139,7 +140,7 @@ func TestSplitCharactersAreRejoined(t *testing.T) {
 func TestAnEndlessPrinterIsInterruptible(t *testing.T) {
 	s := start(t)
 	cell := s.begin("lines -1")
-	s.skipTo("\n99999\n")
+	s.skipTo("more text than a browser can show")
 	s.interrupt()
 	reply, _ := s.await(wire.Shell, cell)
 	s.want(reply, `{"ename": "Interrupted"}`)
@@ -280,15 +281,14 @@ func TestAFloodOfTextGoesToAFileWithNoLineLost(t *testing.T) {
 
 func TestADraggedSliderRunsOnlyItsLatestValue(t *testing.T) {
 	s := start(t)
-	s.begin("slider p\nblock")
+	s.begin("slider\nblock")
 	slider := contentOf(s.skipTo("IntSliderModel"))["comm_id"]
-	s.skipTo(widgetView)
-	var last string
+	s.skipTo(widget.ViewMIME)
 	for _, value := range []any{1, 2, 3, 50, 101, 2.5, "x"} { // they wait for the cell
-		last = must(s.Send(wire.Shell, "comm_msg", object{"comm_id": slider, "data": object{"method": "update", "state": object{"value": value}}}))
+		must(s.Send(wire.Shell, "comm_msg", object{"comm_id": slider, "data": object{"method": "update", "state": object{"value": value}}}))
 	}
 	s.interrupt()
-	if m := s.skipTo("update_display_data"); m.ParentID != last || !strings.Contains(summary(m), "[50]") {
+	if m := s.skipTo(`"outputs"`); !strings.Contains(summary(m), "[50]") {
 		t.Errorf("the first call gave %s", summary(m))
 	}
 	must(s.Send(wire.Shell, "comm_msg", object{"comm_id": slider, "data": object{"method": "request_state"}}))

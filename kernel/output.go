@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"cmp"
 	"strings"
 	"sync"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"github.com/tfrepl/tfrepl/kernel/wire"
 )
 
-// Text is gathered for textInterval, or until something must follow it, because
+// Text is gathered for textInterval at least, or until something must follow it, because
 // clients pay by the message. A cell that fills textBatch sooner waits out the
 // interval, which holds an endless printer to a rate that clients can drain.
 const (
@@ -27,11 +26,13 @@ type output struct {
 
 	mu     sync.Mutex
 	cell   *wire.Message // the request that output belongs to
-	cause  *wire.Message // the change of a control that is being run, if any
 	count  int
 	silent bool
 	result engine.Content
 	flood  flood
+	// watched is set if the client takes input. One that takes none, such as nbclient,
+	// has nobody to draw for, and must store all that a replay will compare.
+	watched bool
 
 	stream string // of text
 	text   strings.Builder
@@ -47,21 +48,15 @@ func newOutput(server *wire.Server) *output {
 }
 
 // begin starts a cell's output. Of a silent cell, only the result is kept.
-func (o *output) begin(request *wire.Message, count int, silent bool) {
+func (o *output) begin(request *wire.Message, count int, cell executeRequest) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.flushLocked()
-	o.silent, o.result = silent, engine.Content{}
-	if !silent {
+	o.silent, o.result = cell.Silent, engine.Content{}
+	if !cell.Silent {
 		o.endFlood()
-		o.cell, o.count = request, count
+		o.cell, o.count, o.watched = request, count, cell.AllowStdin
 	}
-}
-
-func (o *output) setCause(request *wire.Message) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.cause = request
 }
 
 func (o *output) close() {
@@ -113,7 +108,7 @@ func (o *output) take(event engine.Event) time.Duration {
 		o.publishLocked(o.cell, "clear_output", object{"wait": event.Wait})
 	default:
 		o.show(event.Kind, event.Content)
-		if event.Kind == engine.Display {
+		if event.Kind == engine.Display && o.watched {
 			return o.flood.pace()
 		}
 	}
@@ -121,15 +116,15 @@ func (o *output) take(event engine.Event) time.Duration {
 }
 
 func (o *output) print(stream, text string) time.Duration {
-	if o.divert(text, stream != o.stream) {
+	if o.watched && o.divert(text, stream != o.stream) {
 		return 0
 	}
 	if stream != o.stream {
 		o.flushLocked()
 	}
 	if o.text.Len() == 0 {
-		o.stream, o.due = stream, time.Now().Add(textInterval)
-		o.timer.Reset(textInterval)
+		o.stream, o.due = stream, time.Now().Add(o.flood.interval())
+		o.timer.Reset(o.flood.interval())
 	}
 	if o.text.WriteString(text); o.text.Len() < textBatch {
 		return 0
@@ -139,20 +134,24 @@ func (o *output) print(stream, text string) time.Duration {
 }
 
 func (o *output) show(kind engine.Kind, content engine.Content) {
+	publish := func(msgType string, fields object) { o.publishLocked(o.cell, msgType, fields) }
 	if content.Data[widget.MIME] != nil {
-		o.widgets.open(content, func(msgType string, fields object) { o.publishLocked(o.cell, msgType, fields) })
+		o.widgets.open(content, publish)
 	}
-	parent, msgType, fields := o.cell, "display_data", bundle(content)
+	msgType, fields := "display_data", bundle(content)
 	switch kind {
 	case engine.Update:
-		parent, msgType = cmp.Or(o.cause, o.cell), "update_display_data"
+		if o.widgets.update(content, publish) {
+			return
+		}
+		msgType = "update_display_data"
 	case engine.Result:
 		msgType, fields["execution_count"] = "execute_result", o.count
 	}
 	if content.ID != "" {
 		fields["transient"] = object{"display_id": content.ID}
 	}
-	o.publishLocked(parent, msgType, fields)
+	publish(msgType, fields)
 }
 
 // bundle never has null for data or metadata, which clients refuse.

@@ -4,34 +4,36 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
+	"html"
 	"maps"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/display/grid"
 	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/kernel/wire"
 )
 
 // This file speaks version 2.1 of ipywidgets' protocol, with the models of ipywidgets 8.
-const (
-	widgetTarget = "jupyter.widget"
-	widgetView   = "application/vnd.jupyter.widget-view+json"
-)
+const widgetTarget = "jupyter.widget"
 
 // A model is one widget, whose state a comm keeps the same here and in the client.
 type model struct {
 	id      string
 	state   object
 	panel   *panel
-	control *widget.Control // nil for a box or a style
+	control *widget.Control // nil unless it is one
 }
 
 type panel struct {
 	widget.Panel
-	models  []*model
+	models []*model
+	// result is an Output widget. A display's id would not outlast a reload of the page.
+	result  *model
 	changed bool // since its function was last called
 }
 
@@ -63,14 +65,25 @@ func (w *widgets) open(content engine.Content, publish publisher) {
 		publish("comm_open", object{"comm_id": m.id, "target_name": widgetTarget, "data": object{"state": m.state, "buffer_paths": []any{}}})
 		return "IPY_MODEL_" + m.id
 	}
-	// Labels are cut to a few letters by default.
-	style := add("DescriptionStyle", "Style", object{"_view_module": "@jupyter-widgets/base", "description_width": "initial"}, nil)
+	// By default a label is cut to a few letters, and takes its room from the control.
+	const base = "@jupyter-widgets/base"
+	widest := 0
+	for _, c := range p.Controls {
+		widest = max(widest, grid.Width(c.Label))
+	}
+	style := add("DescriptionStyle", "Style", object{"_view_module": base, "description_width": "initial"}, nil)
+	layout := add("Layout", "Layout", object{"_model_module": base, "_view_module": base, "width": fmt.Sprintf("calc(%dch + 300px)", widest)}, nil)
 	children := []string{}
 	for i, c := range p.Controls {
-		children = append(children, add(string(c.Kind), string(c.Kind), stateOf(c, style), &p.Controls[i]))
+		children = append(children, add(string(c.Kind), string(c.Kind), stateOf(c, style, layout), &p.Controls[i]))
 	}
-	add("VBox", "VBox", object{"children": children, "_dom_classes": []string{"tex2jax_ignore", "mathjax_ignore"}}, nil)
-	content.Data[widgetView] = object{"model_id": p.models[len(p.models)-1].id, "version_major": 2, "version_minor": 0}
+	children = append(children, add("Output", "Output", object{
+		"_model_module": "@jupyter-widgets/output", "_model_module_version": "1.0.0",
+		"_view_module": "@jupyter-widgets/output", "_view_module_version": "1.0.0", "outputs": outputsOf(content),
+	}, nil))
+	p.result = p.models[len(p.models)-1]
+	add("VBox", "VBox", object{"children": children}, nil)
+	content.Data[widget.ViewMIME] = object{"model_id": p.models[len(p.models)-1].id, "version_major": 2, "version_minor": 0}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -83,8 +96,42 @@ func (w *widgets) open(content engine.Content, publish publisher) {
 	}
 }
 
-func stateOf(c widget.Control, style string) object {
-	state := object{"description": c.Label, "style": style, valueKey(c.Kind): c.Value, "_dom_classes": []string{"mathjax_ignore"}}
+func outputsOf(content engine.Content) []object {
+	content.Data = maps.Clone(content.Data)
+	output := bundle(content)
+	output["output_type"] = "display_data"
+	return []object{output}
+}
+
+// update shows a later result of a panel's function, and reports whether content is one.
+func (w *widgets) update(content engine.Content, publish publisher) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	i := slices.IndexFunc(w.panels, func(p *panel) bool { return p.ID == content.ID })
+	if i >= 0 {
+		result := w.panels[i].result
+		result.state["outputs"] = outputsOf(content)
+		result.send(publish, "update", object{"outputs": result.state["outputs"]})
+	}
+	return i >= 0
+}
+
+func (m *model) send(publish publisher, method string, state object) {
+	publish("comm_msg", object{"comm_id": m.id, "data": object{"method": method, "state": state, "buffer_paths": []any{}}})
+}
+
+// A label is typeset whatever classes surround it, but a formula cannot span elements.
+// The entity hides a dollar from the sanitizer, which looks for formulas in the markup.
+var withoutMaths = strings.NewReplacer("$", "<span>&#36;</span>", `\`, `<span>\</span>`)
+
+func stateOf(c widget.Control, style, layout string) object {
+	if c.Kind == widget.Button { // whose label is plain text
+		return object{"description": c.Label, "tooltip": c.Label}
+	}
+	state := object{
+		"description": withoutMaths.Replace(html.EscapeString(c.Label)), "description_allow_html": true,
+		"style": style, "layout": layout, valueKey(c.Kind): c.Value,
+	}
 	switch c.Kind {
 	case widget.IntSlider, widget.FloatSlider:
 		state["min"], state["max"], state["step"], state["continuous_update"] = c.Min, c.Max, c.Step, true
@@ -95,9 +142,6 @@ func stateOf(c widget.Control, style string) object {
 		state["_options_labels"] = c.Options
 	case widget.Checkbox:
 		state["indent"] = false
-	case widget.Button:
-		delete(state, "value")
-		delete(state, "style")
 	}
 	return state
 }
@@ -143,12 +187,9 @@ func (w *widgets) receive(content json.RawMessage, publish publisher) bool {
 		return false
 	}
 	m := models[i]
-	send := func(method string, state object) {
-		publish("comm_msg", object{"comm_id": m.id, "data": object{"method": method, "state": state, "buffer_paths": []any{}}})
-	}
 	switch data := message.Data; {
 	case data.Method == "request_state":
-		send("update", maps.Clone(m.state))
+		m.send(publish, "update", maps.Clone(m.state))
 	case m.control == nil:
 	case data.Method == "custom" && data.Content.Event == "click" && m.control.Kind == widget.Button:
 		m.control.Value, m.panel.changed = true, true
@@ -156,9 +197,9 @@ func (w *widgets) receive(content json.RawMessage, publish publisher) bool {
 		key := valueKey(m.control.Kind)
 		if value, isSet := data.State[key]; canHave(m.control, value) {
 			m.control.Value, m.state[key], m.panel.changed = value, value, true
-			send("echo_update", object{key: value}) // for the other clients
+			m.send(publish, "echo_update", object{key: value}) // for the other clients
 		} else if isSet {
-			send("update", object{key: m.state[key]})
+			m.send(publish, "update", object{key: m.state[key]})
 		}
 	}
 	return true
@@ -223,13 +264,15 @@ func (k *kernel) commMessage(ctx context.Context, request *wire.Message) (object
 	}
 	for _, change := range k.output.widgets.takeChanges() {
 		encoded, _ := json.Marshal(change) // its values were decoded from JSON
-		k.output.setCause(request)
 		failure := k.engine.Execute(ctx, engine.Cell{Code: widget.Command + " " + string(encoded), Aside: true}, nil)
 		if failure != nil {
-			report := strings.Join(failure.Lines(), "\n")
+			lines := failure.Lines()
+			if last := len(lines) - 1; last > 1 && strings.Contains(lines[last], widget.Command) {
+				lines = lines[:last-1] // the outermost call, and its text, are not the user's
+			}
+			report := strings.Join(lines, "\n")
 			k.output.event(engine.Event{Kind: engine.Update, Content: engine.Content{ID: change.ID, Data: object{"text/plain": report}}})
 		}
-		k.output.setCause(nil)
 	}
 	return nil, nil
 }

@@ -128,3 +128,6 @@ func Cut(text string, width int) string { return plain.Cut(text, width) }
 
 // Count writes n with separators and, unless it is empty, a noun: "1,024 values".
 func Count(n int, noun string) string { return plain.Count(n, noun) }
+
+// Width returns how many columns a line of text takes.
+func Width(text string) int { return plain.Width(text) }

@@ -10,8 +10,12 @@ import (
 	"sync"
 )
 
-// MIME is the key of a [Panel] in an output. A kernel replaces it with widgets.
+// MIME is the key of a [Panel] in an output, whose other forms hold the function's
+// first result. A kernel replaces it with a ViewMIME.
 const MIME = "application/vnd.tfrepl.panel+json"
+
+// ViewMIME is the key by which an output names a widget of ipywidgets.
+const ViewMIME = "application/vnd.jupyter.widget-view+json"
 
 // Command starts the cell by which a kernel passes on a [Change], as JSON.
 const Command = "%widget_change"
@@ -46,7 +50,7 @@ type Control struct {
 
 // A Panel is the controls of one function.
 type Panel struct {
-	ID       string // of the output that shows the function's result
+	ID       string // of the updates that carry the function's later results
 	Controls []Control
 }
 

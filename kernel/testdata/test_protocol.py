@@ -191,6 +191,6 @@ def test_what_c_writes_keeps_its_place(kernel: Kernel) -> None:
         "for i := range 100000 { fmt.Println(i) }"
     )
     lines = "".join(f"{i}\n" for i in range(100000))
-    printed = run(client, code)[1]
+    printed = run(client, code, allow_stdin=False)[1]
     assert printed[:4] == "ab\nc"
     assert printed[4:] == lines

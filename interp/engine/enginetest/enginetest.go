@@ -57,11 +57,11 @@ func (e *evaluator) Execute(ctx context.Context, cell engine.Cell, out engine.Ou
 			out.Update(text(id, rest))
 		case "picture":
 			out.Display(engine.Content{Data: map[string]any{"text/plain": "a picture", "image/png": arg}})
-		case "slider": // which starts a panel, of which each change is the cell's update
-			out.Display(engine.Content{Data: map[string]any{widget.MIME: widget.Panel{ID: id, Controls: []widget.Control{{Kind: widget.IntSlider, Max: 100, Value: 0}}}}})
+		case "slider": // which starts a panel, whose result is each change
+			out.Display(engine.Content{Data: map[string]any{widget.MIME: widget.Panel{ID: "p", Controls: []widget.Control{{Kind: widget.IntSlider, Max: 100, Value: 0}}}}})
 		case widget.Command:
 			time.Sleep(100 * time.Millisecond)
-			out.Update(text("changed", arg))
+			out.Update(text("p", arg))
 		case "clear":
 			out.Clear(arg == "wait")
 		case "when": // prints, in the background, a file once it exists

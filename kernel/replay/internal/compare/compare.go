@@ -1,7 +1,7 @@
 // Package compare decides whether a cell's outputs match those recorded for it,
 // and says how they differ if not.
 //
-// It may import kernel/ipynb and display/record.
+// It may import kernel/ipynb, display/record and display/widget.
 package compare
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/display/record"
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
@@ -73,6 +74,8 @@ func (r Rules) canonical(outputs []ipynb.Output) []ipynb.Output {
 			streams[output.Name] = append(streams[output.Name], output.Text)
 		case record.IsCompared(output.Metadata):
 			flush()
+			output.Data = maps.Clone(output.Data)
+			delete(output.Data, widget.ViewMIME) // it names an object of the kernel that Jupyter ran
 			kept = append(kept, output)
 		}
 	}

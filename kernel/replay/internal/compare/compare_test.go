@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/tfrepl/tfrepl/display/record"
+	"github.com/tfrepl/tfrepl/display/widget"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
@@ -82,6 +83,13 @@ func TestTextThatMatches(t *testing.T) {
 	} {
 		check(t, usualRules, outputs{stream("stdout", pair[0])}, outputs{stream("stdout", pair[1])}, "")
 	}
+}
+
+func TestAWidgetsViewIsNotCompared(t *testing.T) {
+	recorded := shown("text/plain", "first")
+	recorded.Data[widget.ViewMIME] = map[string]any{"model_id": "a"}
+	check(t, usualRules, outputs{recorded}, outputs{shown("text/plain", "first")}, "")
+	check(t, usualRules, outputs{recorded}, outputs{shown("text/plain", "second")}, "+second")
 }
 
 func TestTextThatDiffers(t *testing.T) {
