@@ -20,6 +20,10 @@ func (t *translator) delegate(instruction ssa.Instruction) {
 	case *ssa.MakeClosure:
 		t.apply(i, operation.Closure{Of: t.interpreted(i.Fn.(*ssa.Function)), Signature: t.storage(i.Type())}, t.valuesOf(i.Bindings)...)
 	case *ssa.MakeMap:
+		if t.isTree[i] {
+			t.apply(i, operation.CopyTree{Root: t.known[i]})
+			return
+		}
 		var size ir.Expr = t.integer(0)
 		if i.Reserve != nil {
 			size = t.value(i.Reserve)

@@ -24,6 +24,7 @@ type function struct {
 	annotations *ir.Annotations             // by annotate; nil if the function is not the user's
 	named       map[ssa.Value]bool          // by annotate: assigned to a variable of the source
 	known       map[ssa.Value]reflect.Value // by tables: a value, or what an allocation starts as
+	isTree      map[ssa.Value]bool          // by tables: what it starts as has slices, pointers or maps
 	spreadOf    map[ssa.Value][]ssa.Value   // by spread: the elements of a variadic slice
 	absorbed    map[ssa.Instruction]bool    // by tables and spread
 	fused       map[ssa.Value]bool          // by fuse: written out where it is used
@@ -37,6 +38,7 @@ func newFunction(c *compilation, source *ssa.Function) *function {
 		instructions: map[*ssa.BasicBlock][]ssa.Instruction{},
 		named:        map[ssa.Value]bool{},
 		known:        map[ssa.Value]reflect.Value{},
+		isTree:       map[ssa.Value]bool{},
 		spreadOf:     map[ssa.Value][]ssa.Value{},
 		absorbed:     map[ssa.Instruction]bool{},
 		fused:        map[ssa.Value]bool{},

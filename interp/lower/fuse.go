@@ -44,7 +44,7 @@ func (f *function) canFuse(value ssa.Value, users []ssa.Instruction, usedAtOnce 
 	once := len(users) == 1 && !f.isSpread(value)
 	switch value := value.(type) {
 	case *ssa.Alloc:
-		return f.isPlace(value, users)
+		return !f.isTree[value] && f.isPlace(value, users)
 	case *ssa.FieldAddr, *ssa.IndexAddr:
 		// Following a nil pointer must panic no later than it would have.
 		_, cannotFail := baseOf(value).(*ssa.Alloc)

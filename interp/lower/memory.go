@@ -16,6 +16,8 @@ func (t *translator) alloc(alloc *ssa.Alloc) {
 	}
 	typ, initial := t.storage(pointee(alloc)), t.known[alloc]
 	switch {
+	case t.isTree[alloc]:
+		t.apply(alloc, operation.CopyTree{Root: initial.Addr()})
 	case t.fused[alloc] && initial.IsValid():
 		t.places[alloc] = t.evaluate(&ir.Constant{Value: initial})
 	case t.fused[alloc]:

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
 // Copy allocates a copy of Template.
@@ -12,6 +13,52 @@ type Copy struct{ Template reflect.Value }
 
 func (o Copy) Func() reflect.Value {
 	return function(nil, types{reflect.PointerTo(o.Template.Type())}, func(values) values { return values{clone(o.Template)} })
+}
+
+// CopyTree returns a copy of Root, a pointer or a map, and of all that it leads to.
+// None of that may be shared, or hidden in an unexported field.
+type CopyTree struct{ Root reflect.Value }
+
+func (o CopyTree) Func() reflect.Value {
+	return function(nil, types{o.Root.Type()}, func(values) values { return values{copyTree(o.Root)} })
+}
+
+func copyTree(v reflect.Value) reflect.Value {
+	copied := clone(v).Elem()
+	detach(copied)
+	return copied
+}
+
+// detach has the variable v lead to copies of what it leads to.
+func detach(v reflect.Value) {
+	if !rtype.HasPointers(v.Type()) || v.IsZero() {
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(copyTree(v.Elem()).Addr())
+	case reflect.Interface:
+		v.Set(copyTree(v.Elem()))
+	case reflect.Map:
+		entries := reflect.MakeMapWithSize(v.Type(), v.Len())
+		for key, value := range v.Seq2() {
+			entries.SetMapIndex(key, copyTree(value))
+		}
+		v.Set(entries)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			detach(v.Field(i))
+		}
+	case reflect.Slice:
+		elements := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		reflect.Copy(elements, v)
+		v.Set(elements)
+		fallthrough
+	case reflect.Array:
+		for i := range v.Len() {
+			detach(v.Index(i))
+		}
+	}
 }
 
 // FieldAddress takes a pointer to a struct, and returns one to the field at Offset.
