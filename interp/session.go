@@ -14,6 +14,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
+	"github.com/tfrepl/tfrepl/interp/internal/frozen"
 	"github.com/tfrepl/tfrepl/interp/internal/install"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
@@ -104,6 +105,7 @@ func (e *execution) part(text string) *engine.Error {
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
+	defer frozen.GiveNotices(e.name())
 	defer e.installer.Finish()
 	e.sources.Add(cell.Cell)
 	run := &machine.Run{

@@ -154,6 +154,7 @@ func (c *compilation) run() (err error) {
 		fn := c.queue[i]
 		c.owner, c.needed = fn, nil
 		code := c.lower(fn)
+		code.Accesses = c.accesses(fn)
 		c.keep(fn, code, c.needed)
 		c.installs = append(c.installs, func() { c.funcs[fn].SetCode(code) })
 	}

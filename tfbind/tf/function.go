@@ -148,6 +148,7 @@ type variant struct {
 	args   []any // flat, with the placeholder for each tensor that is no variable
 	graph  *Graph
 	kernel *kernel
+	frozen any // the interpreter's record of the variables that the trace has read
 }
 
 // mostVariants bounds the memory of a function that meets ever new shapes.
@@ -205,7 +206,7 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 	}
 	v := &variant{epoch: traces.Epoch(), device: device}
 	known := f.current()
-	v.graph = f.trace(device, func(g *Graph) []any {
+	arguments := func(g *Graph) []any {
 		v.args = slices.Clone(flat)
 		for i, arg := range flat {
 			if t, _ := arg.(*Tensor); t != nil && t.resource == nil {
@@ -213,7 +214,8 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 			}
 		}
 		return v.args
-	})
+	}
+	v.frozen = traces.Watch(func() { v.graph = f.trace(device, arguments) })
 	// What the trace itself changed, as by building a layer, calls for no new one.
 	for i, arg := range v.args {
 		if plain, ok := arg.(plainValue); ok {

@@ -22,6 +22,9 @@ type activation struct {
 }
 
 func (c *Code) activate() *activation {
+	if watchCount.Load() > 0 {
+		c.noteEntered()
+	}
 	c = c.orTwin()
 	p := c.load()
 	if a := p.idle.take(); a != nil {

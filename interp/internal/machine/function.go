@@ -26,6 +26,7 @@ type Code struct {
 	Wrapper      bool // it was generated to forward a call, so tracebacks and recover look through it
 	Method       bool // its first parameter is a receiver
 	TopLevel     bool // it is a cell's statements, which only the engine calls
+	Accesses     []Access
 	// Keeps has what must live for as long as the code can run. The machine only holds it.
 	Keeps []any
 
