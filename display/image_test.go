@@ -56,9 +56,8 @@ func TestTensorPictureHasACaptionAndAGround(t *testing.T) {
 			t.Errorf("the ground has no squares of %v", grey)
 		}
 	}
-	if captioned, bare := pictureOf(t, blank).Bounds(), pictureOf(t, display.Image(blank)).Bounds(); captioned.Dy() < bare.Dy()+60 {
-		t.Errorf("the picture takes %v with its caption, and %v without", captioned, bare)
-	}
+	listen(t, notebook)
+	wantAll(t, display.Render(blank).Data["text/html"].(string), `<img src="data:image/png`, "float32[32,10,4] · min 0 · max 0<br>", "display.Table")
 }
 
 func TestSavedPictureStaysTransparent(t *testing.T) {

@@ -104,15 +104,20 @@ func (p *panel) gather(values []any) Bundle {
 	gathered := &gatherer{Sink: sink.Current()}
 	results := gathered.during(func() []any { return p.call(values) })
 	var all []any
-	if text := strings.TrimRight(gathered.printed.String(), "\n"); text != "" {
-		all = append(all, textBundle(text+"\n"))
+	printed := strings.TrimRight(gathered.printed.String(), "\n")
+	if printed != "" {
+		all = append(all, textBundle(printed+"\n")) // the newline keeps results off its line
 	}
 	for _, c := range gathered.shown {
 		if record.IsCompared(c.Metadata) {
 			all = append(all, Bundle{c.Data, c.Metadata})
 		}
 	}
-	return Render(append(all, results...)...)
+	b := Render(append(all, results...)...)
+	if printed != "" {
+		b.Data[mimeText] = printed + strings.TrimPrefix(b.text(), printed+"\n")
+	}
+	return b
 }
 
 // A gatherer keeps what is printed and shown, in place of a notebook.

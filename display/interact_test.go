@@ -43,7 +43,7 @@ func TestAChangeReplacesAllThatTheFunctionGave(t *testing.T) {
 	if err := widget.Apply(string(change)); err != nil {
 		t.Fatal(err)
 	}
-	wantAll(t, r.shown[0].Data["text/plain"].(string), "printed 3", `"a"`, `"x"`)
+	wantAll(t, r.shown[0].Data["text/plain"].(string), "printed 3\n\n\"a\"\n\n\"x\"")
 	wantAll(t, r.updates[0].Data["text/plain"].(string), "printed 4", `"b"`, "error: pressed")
 	if len(r.shown) != 1 || len(r.updates) != 1 || r.updates[0].ID != panel.ID {
 		t.Errorf("%d outputs and %d updates, want one of each", len(r.shown), len(r.updates))

@@ -100,7 +100,7 @@ func checkGallery(t *testing.T, page *tab) {
 	page.eval(outputs+`.map(o => ({mime: o.dataset.mimeType, text: o.textContent}))`, &shown)
 	want := [][2]string{
 		{"text/html", "2.25"}, {"text/html", "1 NaN at [1]"}, {"text/html", "$5 or $6"},
-		{"image/png", ""}, {"image/png", ""}, {"text/html", ""}, {"text/markdown", "second"}, {"text/plain", "steps 3/3"},
+		{"text/html", "float32[8,12,3]"}, {"image/png", ""}, {"text/html", ""}, {"text/markdown", "second"}, {"text/plain", "steps 3/3"},
 	}
 	if len(shown) != len(want) {
 		t.Fatalf("the outputs are %q", shown)

@@ -19,7 +19,7 @@ import (
 func renderTensorFlow(v any, to sink.Frontend) (b Bundle, ok bool) {
 	switch v := v.(type) {
 	case *tf.Tensor:
-		b = renderTensor(v, to)
+		b = renderTensor(v, to, to.Notebook)
 		if b.Data[mimePNG] != nil {
 			b.Data[mimeText] = b.text() + "\n" + plain.Faint.If(to.Color && !to.Notebook, numbersHint)
 		}
@@ -34,7 +34,8 @@ func renderTensorFlow(v any, to sink.Frontend) (b Bundle, ok bool) {
 
 const numbersHint = "display.Table(x) shows the numbers"
 
-func renderTensor(t *tf.Tensor, to sink.Frontend) Bundle {
+// renderTensor draws a picture's caption into it, unless that is to be markup.
+func renderTensor(t *tf.Tensor, to sink.Frontend, captionAsMarkup bool) Bundle {
 	if !t.HasValue() {
 		text := plain.Line(t.String())
 		if t.DType() == tf.Resource || t.DType() == tf.Variant {
@@ -53,11 +54,19 @@ func renderTensor(t *tf.Tensor, to sink.Frontend) Bundle {
 		if _, stretched := picture.sources[0].naturalScale(e); stretched {
 			about = append(about, "contrast stretched") // Otherwise nothing would tell that these are not colours.
 		}
-		picture.grid.Caption = []string{strings.Join(append(about, measured.Warnings()...), " · "), numbersHint}
+		caption := strings.Join(append(about, measured.Warnings()...), " · ")
+		if !captionAsMarkup {
+			picture.grid.Caption = []string{caption, numbersHint}
+		}
 		b = picture.render(to)
 		b.Data[mimeText] = measured.Caption(textWidth(to), to.Color && !to.Notebook)
 		if to.Notebook {
 			b.Data[record.MIME] = record.Of(view.array.shape, e)
+		}
+		if captionAsMarkup { // A notebook shows one form, so that must hold the picture too.
+			b.Data[mimeHTML] = fmt.Sprintf(`<div>%s<div%s style="%s">%s<br><span style="%s">%s</span></div></div>`,
+				b.markup(), record.NoMath, table.Monospace, plain.Markup(caption), table.Faint, numbersHint)
+			b = b.withLook(true)
 		}
 	})
 	return b
@@ -159,7 +168,7 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 		case isTensor && total > maxItemsShown:
 			b = briefTensor(t, headerWidth, textWidth(to)-max(nameWidth, plain.Width(it.name))-1, to)
 		case isTensor && t != nil:
-			b = renderTensor(t, to)
+			b = renderTensor(t, to, false) // its markup stays as notebooks have recorded it
 		default:
 			b = render(it.value, to)
 		}

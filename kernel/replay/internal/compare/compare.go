@@ -112,6 +112,9 @@ func (r Rules) output(recorded, got ipynb.Output) string {
 		heading, _, _ := strings.Cut(got.PlainText(), "\n")
 		return r.text(recorded.PlainText(), heading)
 	}
+	if r.redrawn && recorded.Data["text/html"] == nil { // a picture, which now has a caption
+		delete(got.Data, "text/html")
+	}
 	if want, have := mimeTypes(recorded.Data), mimeTypes(got.Data); want != have {
 		return fmt.Sprintf("got %s; recorded %s\n%s", have, want, lineDiff(recorded.PlainText(), got.PlainText()))
 	}
