@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +45,7 @@ type execution struct {
 }
 
 func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Output) *engine.Error {
-	if err := selfcheck.Verify(); err != nil {
+	if err := cmp.Or(selfcheck.Verify(), errCompile); err != nil {
 		return &engine.Error{Name: engine.Unavailable, Message: err.Error()}
 	}
 	sink.Set(outputSink{out})
@@ -107,6 +108,7 @@ func (e *execution) part(text string) *engine.Error {
 	}
 	defer frozen.GiveNotices(e.name())
 	defer e.installer.Finish()
+	compiler.Prepare(e.ctx, e.out.Untimed)
 	e.sources.Add(cell.Cell)
 	run := &machine.Run{
 		Program:  e.File != "",
