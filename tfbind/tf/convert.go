@@ -263,14 +263,16 @@ func putElement(out []byte, dtype DType, v reflect.Value) error {
 	return nil
 }
 
+var errMisfit = errors.New("does not fit")
+
 func misfit(v reflect.Value, dtype DType) error {
 	switch {
 	case !v.IsValid():
-		return fmt.Errorf("nil does not fit %v", dtype)
+		return fmt.Errorf("nil %w %v", errMisfit, dtype)
 	case v.Kind() == reflect.String:
-		return fmt.Errorf("the string %.40q does not fit %v", v, dtype)
+		return fmt.Errorf("the string %.40q %w %v", v, errMisfit, dtype)
 	case dtypeOfKind[v.Kind()] == 0:
-		return fmt.Errorf("a %v does not fit %v", v.Type(), dtype)
+		return fmt.Errorf("a %v %w %v", v.Type(), errMisfit, dtype)
 	}
-	return fmt.Errorf("%v does not fit %v", v, dtype)
+	return fmt.Errorf("%v %w %v", v, errMisfit, dtype)
 }

@@ -57,7 +57,7 @@ func Op(name string, inputs []any, attrs Attrs) []*Tensor {
 		}
 		counts = append(counts, len(flat)-before)
 	}
-	if strings.HasPrefix(name, "Inplace") {
+	if name == "InplaceAdd" || name == "InplaceSub" || name == "InplaceUpdate" { // their definitions do not say that they write to an input
 		flat[0] = deepCopyOp.call(flat[0])
 	}
 	k := p.kernelFor(flat, counts)

@@ -2,8 +2,8 @@ package tf
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
-	"strings"
 	"sync"
 )
 
@@ -17,7 +17,7 @@ func operand(op string, v any, like *Tensor) *Tensor {
 	t, err := constantOf(v, like.dtype)
 	if err != nil {
 		e := wrapError(op, err, like)
-		if like.dtype.IsInteger() && strings.Contains(e.Message, "does not fit") {
+		if like.dtype.IsInteger() && errors.Is(err, errMisfit) {
 			e.Message += "; Cast the tensor first"
 		}
 		panic(e)

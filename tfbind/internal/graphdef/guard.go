@@ -128,7 +128,7 @@ func (b *guardedBody) visit(name string) *standing {
 	for _, text := range def.All(field.NodeDefInput) {
 		in := inputOf(string(text))
 		from := &standing{source: computed, copied: true}
-		if strings.HasSuffix(b.defs[in.Node].Text(field.NodeDefOp), "NextIteration") {
+		if plainOp(&Node{Op: b.defs[in.Node].Text(field.NodeDefOp)}) == "NextIteration" {
 			b.unseen = append(b.unseen, in.Node)
 		} else {
 			from = b.visit(in.Node)

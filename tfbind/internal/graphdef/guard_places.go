@@ -57,9 +57,13 @@ func (s *standing) follow(inputs []*standing) {
 	case op == "ReadVariableOp" || op == "VariableV2" || op == "Variable":
 		s.source = weight
 	case s.source == computed:
-	case err != nil || def.Stateful || strings.HasPrefix(op, "Placeholder") || s.source == weight && isCostly(op) && !isFusedOnwards(op):
+	case err != nil || def.Stateful || isPlaceholder(op) || s.source == weight && isCostly(op) && !isFusedOnwards(op):
 		s.source, s.unguarded = computed, 0
 	}
+}
+
+func isPlaceholder(op string) bool {
+	return op == "Placeholder" || op == "PlaceholderV2" || op == "PlaceholderWithDefault"
 }
 
 func isCostly(op string) bool { return slices.Contains(costlyOps(), op) }

@@ -5,7 +5,9 @@ import "github.com/tfrepl/tfrepl/tfbind/tf"
 
 func As[T any](t *tf.Tensor) (value T) {
 	if err := t.CopyTo(&value); err != nil {
-		panic(err)
+		failure := err.(*tf.Error)
+		failure.Op = "As" // tf cannot see a cell's frames
+		panic(failure)
 	}
 	return value
 }
