@@ -25,6 +25,8 @@ type Graph struct {
 	toldUnknown atomic.Bool
 	pretend     int
 
+	copying sync.Mutex // held while a session adds its guarded copy of some nodes
+
 	mu       sync.Mutex
 	suffixes map[string]int            // the next to try after each name
 	captured map[*Tensor]*Tensor       // tensors from outside, to their nodes here

@@ -75,7 +75,9 @@ var registerGuard = sync.OnceValue(func() error { return tfbind.RegisterGuard(gr
 // guard points p at a copy of its nodes that can be stopped; see [graphdef.Graph.Guard].
 // Without one, p runs the nodes themselves, and leaves their loops to a watchdog.
 func (p *runPlan) guard(g *Graph) {
-	defer g.lock("Run")()
+	// Not g.mu, which every run takes: none could then leave at its deadline.
+	g.copying.Lock()
+	defer g.copying.Unlock()
 	p.fed, p.fetches, p.waits = p.askedFed, p.askedFetches, true
 	def, err := g.native.Export()
 	if err != nil {
