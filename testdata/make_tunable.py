@@ -1,10 +1,10 @@
 """Makes models of every kind that model.Func takes, with Python's outputs and gradients.
 
-Usage: python make_tunable.py FOLDER [applications]
+Usage: python make_tunable.py FOLDER [APPLICATION...]
 
 FOLDER gets the models and gradients.json. The folder `tunable` beside this script
-was made so, with TensorFlow 2.19.1. With `applications`, the models are three of
-Keras's, with random weights, which are too large to keep.
+was made so, with TensorFlow 2.19.1. Given the names of Keras's applications, it
+makes those instead, with random weights; they are too large to keep.
 """
 
 import json
@@ -157,13 +157,13 @@ def application(name: str) -> Answer:
     return export(name, model, shape)
 
 
-def main(folder: str, kind: str = "") -> None:
+def main(folder: str, *applications: str) -> None:
     # conda-forge's build crashes while it writes this optional file.
     fingerprinting_utils.write_fingerprint = lambda _: None
     os.makedirs(folder)
     os.chdir(folder)
-    if kind == "applications":
-        answers = [application(name) for name in ("MobileNetV2", "ResNet50", "EfficientNetB0")]
+    if applications:
+        answers = [application(name) for name in applications]
     else:
         answers = keras_models() + tf2_model() + tf1_model("tf1_control", tf1_control)
         answers += tf1_model("tf1_plain", lambda x, w: tf.tanh(tf.transpose(tf.transpose(x * w))))

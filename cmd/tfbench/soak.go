@@ -32,6 +32,7 @@ var trials = []trial{
 	{"steps", "eager training steps", 1_000_000, 0, trainingSteps("step")},
 	{"traced", "traced training steps", 1_000_000, 0, trainingSteps("traced")},
 	{"cells", "cells", 5000, 1, each(redeclare)},
+	{"attributes", "ops with a new attribute each", 300_000, 0, newAttributes},
 	{"interrupts", "interrupts", 200, 1, each(interrupt)},
 	{"restarts", "engine restarts", 200, 0, each(restart)},
 }
@@ -41,6 +42,11 @@ func trainingSteps(row string) func(*kernel, int) error {
 		_, err := k.run(fmt.Sprintf("%s\nwork(%d)", strings.Join(cellsOf(row, goCells), "\n"), count))
 		return err
 	}
+}
+
+func newAttributes(k *kernel, count int) error {
+	_, err := k.run(fmt.Sprintf("x := tf.Ones(2)\nfor range %d { x.LeakyRelu(rand.Float64()) }", count))
+	return err
 }
 
 func each(once func(*kernel) error) func(*kernel, int) error {

@@ -4,6 +4,7 @@ package tf_test
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,9 +39,12 @@ func TestPythonRunsSavedModelsAndGraphs(t *testing.T) {
 	wantPrinted(t, command(t, os.Getenv("TFREPL_TEST_PYTHON"), "testdata/run_exports.py", dir), "12 answers agree\n[0, 1, 2]\n[[-7], [44]]")
 }
 
+// The default has the most kinds of op. Each takes half a minute.
+var applications = flag.String("applications", "EfficientNetB0", "Keras's applications to check, such as MobileNetV2,ResNet50")
+
 func TestKerasApplicationsAgreeWithPython(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "models")
-	command(t, os.Getenv("TFREPL_TEST_PYTHON"), "../../testdata/make_tunable.py", dir, "applications")
+	command(t, os.Getenv("TFREPL_TEST_PYTHON"), append([]string{"../../testdata/make_tunable.py", dir}, strings.Split(*applications, ",")...)...)
 	// Where rounding takes a few of a million ReLUs across zero, gradients move by a hundredth.
 	checkGradients(t, dir, 1e-3, 5e-2)
 }
