@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -83,14 +84,14 @@ func RandomFlip(x *tf.Tensor, directions ...string) *tf.Tensor {
 		directions = []string{"horizontal"}
 	}
 	for _, direction := range directions {
-		axis, ok := map[string]int32{"horizontal": -2, "vertical": -3}[direction]
+		axis, ok := map[string]int{"horizontal": -2, "vertical": -3}[direction]
 		if !ok {
 			panic(misuse("RandomFlip", `got %q, want "horizontal" or "vertical"`, direction))
 		}
 		if batch {
-			x = tf.Where(uniform(x, 0, 1).Less(0.5), x.Flip(int(axis)), x)
-		} else { // a list of one axis or none spares the work of choosing
-			x = op("ReverseV2", nil, x, tf.Const([]int32{axis}).Slice(":?", tf.RandomInt(0, 2)))
+			x = tf.Where(uniform(x, 0, 1).Less(0.5), x.Flip(axis), x)
+		} else {
+			x = tf.Cond(tf.RandomUniform().Less(0.5), func() *tf.Tensor { return x.Flip(axis) }, func() *tf.Tensor { return x })
 		}
 	}
 	return x
@@ -101,17 +102,10 @@ func RandomFlip(x *tf.Tensor, directions ...string) *tf.Tensor {
 func RandomCrop(x *tf.Tensor, height, width int) *tf.Tensor {
 	const name = "RandomCrop"
 	mustBeSize(name, height, width)
-	batch, size := isBatch(name, x), tf.Const([]int{height, width}, tf.Int32)
-	shape := op("Shape", nil, x)
-	spare := shape.Slice("-3:-1").Sub(size)
-	// Passing through the Cond makes this check come before the kernels', which are obscure.
-	spare = tf.Cond(spare.GreaterEqual(0).All(), func() *tf.Tensor { return spare }, func() *tf.Tensor {
-		as(name, func() {
-			tf.Op("Assert", []any{false, []any{"the image is smaller than the part to crop; Resize it first. Its shape is", shape}}, tf.Attrs{"summarize": 4})
-		})
-		return spare
-	})
-	places := spare.Add(1).Cast(tf.Float32)
+	batch := isBatch(name, x)
+	places := spareRoom(x, height, width).Add(1).Cast(tf.Float32)
+	cropped := x.Shape()
+	copy(cropped[x.Rank()-3:], []int{height, width})
 	if batch {
 		for i, n := range []int{height, width} {
 			first := uniform(x, 0, 1).Reshape(-1, 1).Mul(places.Slice("?", i)).Floor().Cast(tf.Int64)
@@ -121,7 +115,25 @@ func RandomCrop(x *tf.Tensor, height, width int) *tf.Tensor {
 		corner := tf.RandomUniform(2).Mul(places).Floor().Cast(tf.Int32).Pad(0, 1)
 		x = op("Slice", nil, x, corner, []int32{int32(height), int32(width), -1})
 	}
-	return op("Reshape", nil, x, tf.Concat(0, shape.Slice(":-3"), size, shape.Slice("-1:"))) // which tells a trace the shape
+	return op("EnsureShape", tf.Attrs{"shape": cropped}, x) // which a trace does not infer
+}
+
+// spareRoom returns by how many rows and columns x is larger than a part of it.
+func spareRoom(x *tf.Tensor, height, width int) *tf.Tensor {
+	const tooSmall = "the image is smaller than the part to crop; Resize it first. Its shape is"
+	if known := x.Shape()[x.Rank()-3:]; min(known[0], known[1]) >= 0 {
+		if known[0] < height || known[1] < width {
+			panic(misuse("RandomCrop", "%s %s", tooSmall, shapes.Text(x.Shape())))
+		}
+		return tf.Const([]int{known[0] - height, known[1] - width}, tf.Int32)
+	}
+	shape := op("Shape", nil, x)
+	spare := shape.Slice("-3:-1").Sub([]int{height, width})
+	// Passing through the Cond makes this check come before the kernels', which are obscure.
+	return tf.Cond(spare.GreaterEqual(0).All(), func() *tf.Tensor { return spare }, func() *tf.Tensor {
+		tf.Op("Assert", []any{false, []any{"RandomCrop: " + tooSmall, shape}}, tf.Attrs{"summarize": 4})
+		return spare
+	})
 }
 
 // RandomRotation turns an image, or each of a batch, about its centre by up to factor
@@ -154,7 +166,7 @@ func rotate(batch, radians *tf.Tensor) *tf.Tensor {
 // Integers become float32.
 func RandomBrightness(x *tf.Tensor, factor, white float64) *tf.Tensor {
 	x = checkedLevels("RandomBrightness", x, factor, white)
-	return x.Add(uniform(x, -factor*white, factor*white).Cast(x.DType())).Clip(0, white)
+	return clipped(x.Add(uniform(x, -factor*white, factor*white).Cast(x.DType())), white)
 }
 
 // RandomContrast scales each channel's distance from its mean by a number from
@@ -162,8 +174,11 @@ func RandomBrightness(x *tf.Tensor, factor, white float64) *tf.Tensor {
 func RandomContrast(x *tf.Tensor, factor, white float64) *tf.Tensor {
 	x = checkedLevels("RandomContrast", x, factor, white)
 	mean := x.MeanKeepDims(-3, -2)
-	return x.Sub(mean).Mul(uniform(x, 1-factor, 1+factor).Cast(x.DType())).Add(mean).Clip(0, white)
+	return clipped(x.Sub(mean).Mul(uniform(x, 1-factor, 1+factor).Cast(x.DType())).Add(mean), white)
 }
+
+// clipped goes over the pixels once, where Clip would twice.
+func clipped(x *tf.Tensor, white float64) *tf.Tensor { return op("ClipByValue", nil, x, 0, white) }
 
 func checkedLevels(op string, x *tf.Tensor, factor, white float64) *tf.Tensor {
 	isBatch(op, x)

@@ -100,7 +100,7 @@ func TestAugmentations(t *testing.T) {
 	square := tf.Arange(9.0).Reshape(1, 3, 3, 1)
 	tf.AssertClose(rotate(square, tf.Const([]float32{math.Pi / 2})).Round().Flatten(), []float32{2, 5, 8, 1, 4, 7, 0, 3, 6})
 
-	wantError(t, tf.Try(func() { RandomCrop(x, 3, 1) }), "RandomCrop", "[2 3 1]", "smaller")
+	wantError(t, tf.Try(func() { RandomCrop(x, 3, 1) }), "RandomCrop", "[2,3,1]", "smaller")
 	wantError(t, tf.Try(func() { RandomFlip(tf.Ones(2, 2)) }), "RandomFlip", "[height, width, channels]")
 	anySize := FromSeq(Rows(x.ExpandDims(0)).All(), tf.Input("x", tf.Uint8, -1, -1, 1))
 	if got := anySize.Map(func(x *tf.Tensor) *tf.Tensor { return RandomCrop(RandomRotation(x, 0.1), 2, 2) }).String(); !strings.Contains(got, "[2,2,1]") {

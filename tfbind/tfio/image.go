@@ -267,14 +267,15 @@ func toLevels(t *tf.Tensor) (*tf.Tensor, error) {
 	case tf.String, tf.Complex64, tf.Complex128:
 		return nil, fmt.Errorf("a %v tensor is not an image", t.DType())
 	}
-	values, scale := t.Cast(tf.Float32).Flat().([]float32), 255/top
-	levels := make([]byte, len(values))
-	for i, v := range values {
-		level := float64(v*scale) + 0.5
-		if !(level > 0 && level < 256) {
+	values, scale := t.Cast(tf.Float32), 255/top
+	for _, extreme := range []*tf.Tensor{values.Min(), values.Max()} { // each is NaN if any value is
+		if v := float32(extreme.Item()); !(v*scale > -0.5 && v*scale+0.5 < 256) {
 			return nil, fmt.Errorf("the pixels of a %v image lie from 0 to %v, but one is %v; scale or clip the tensor", t.DType(), top, v)
 		}
-		levels[i] = byte(level)
 	}
-	return tf.FromBytes(tf.Uint8, t.Shape(), levels)
+	scaled := values.Mul(scale)
+	defer scaled.Close()
+	raised := scaled.Add(0.5) // since Cast rounds down
+	defer raised.Close()
+	return raised.Cast(tf.Uint8), nil
 }

@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/color"
 	"image/gif"
+	"math"
 	"os"
 	"testing"
 
@@ -102,4 +103,13 @@ func TestDecodeImage(t *testing.T) {
 	}
 	_, err := DecodeImage([]byte("some text"))
 	wantError(t, err, "JPEG, PNG")
+}
+
+func TestOneBadPixelAnywhereIsRefused(t *testing.T) {
+	for _, bad := range []float64{math.NaN(), math.Inf(1), -0.01, 1.01} {
+		for _, at := range []string{"0, 0", "150, 7", "-1, -1"} {
+			_, err := ToImage(tf.Full(float32(0.5), 301, 301).WithSlice(at, bad))
+			wantError(t, err, "from 0 to 1")
+		}
+	}
 }

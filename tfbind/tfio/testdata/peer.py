@@ -5,6 +5,7 @@ the files py.* for tfio to read.
 """
 
 import json
+import runpy
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +84,8 @@ def write_numpy_files() -> None:
     np.savez("py.npz", **NUMPY)
     np.savez_compressed("py-compressed.npz", **NUMPY)
     awkward = {
-        name: a.astype(a.dtype.newbyteorder(">"), order="F") for name, a in NUMPY.items()
+        name: a.astype(a.dtype.newbyteorder(">"), order="F")
+        for name, a in NUMPY.items()
     }
     np.savez("py-fortran-big-endian.npz", **awkward)
     np.savez("py-list.npz", *range(12))
@@ -132,12 +134,15 @@ def write_images() -> None:
     Image.fromarray(gradient(3)).quantize().save("py-palette.png")
     np.save("py-palette.npy", Image.open("py-palette.png").convert("RGB"))
     Image.new("RGB", (9, 4), (200, 100, 50)).save("py.jpg", progressive=True)
-    noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (21, 30, 3), np.uint8))
+    noise = Image.fromarray(
+        np.random.default_rng(1).integers(0, 256, (21, 30, 3), np.uint8)
+    )
     names = ["py-noise.jpg", "py-noise.png", "py-noise.bmp", "py-noise.gif"]
     for name in names:
         noise.save(name)
     decoded: Arrays = {
-        name: tf.io.decode_image(tf.io.read_file(name)) for name in [*names, "py.jpg", "py4.png"]
+        name: tf.io.decode_image(tf.io.read_file(name))
+        for name in [*names, "py.jpg", "py4.png"]
     }
     np.savez("py-decoded.npz", **decoded)
 
@@ -154,7 +159,7 @@ def write_training_run() -> None:
 
 def follow_advice(path: str, **names: Any) -> None:
     """Runs the code that tfio's refusal of the file gives."""
-    exec(Path(path + ".advice").read_text(), {"tf": tf, "np": np, "path": path, **names})
+    runpy.run_path(path + ".advice", {"tf": tf, "np": np, "path": path, **names})
 
 
 def convert_refused_files() -> None:
