@@ -12,12 +12,12 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/semver"
 
 	"github.com/tfrepl/tfrepl/interp/internal/modules"
 	"github.com/tfrepl/tfrepl/interp/symbols"
+	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
 
 const module = "github.com/tfrepl/tfrepl"
@@ -52,7 +52,7 @@ func Write(dir string, program []byte, used []modules.Module) (notes []string, e
 		}
 		notes = append(notes, "the earlier program is kept as "+filepath.Base(kept))
 	}
-	if err := renameio.WriteFile(path, program, 0o666); err != nil {
+	if err := ipynb.ReplaceFile(path, program); err != nil {
 		return notes, err
 	}
 	if root := moduleAround(dir); root != "" {
