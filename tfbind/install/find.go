@@ -24,6 +24,7 @@ type Origin string
 // The places that [Find] looks in, in order.
 const (
 	FromVariable Origin = libraryVariable
+	FromProgram  Origin = "the folder lib beside the program"
 	FromCache    Origin = "the cache folder"
 	FromConda    Origin = "the active conda environment"
 	FromSystem   Origin = "the system's loader path"
@@ -38,13 +39,17 @@ type Library struct {
 // ErrNotFound is wrapped by the error of [Find] when fetching would help.
 var ErrNotFound = errors.New("libtensorflow is not installed")
 
-// Find looks for the library in $TFREPL_LIBTENSORFLOW, the user's cache folder,
-// the active conda environment and the system's loader path. It never fetches.
+// Find looks for the library in $TFREPL_LIBTENSORFLOW, the folder lib beside the
+// program, the user's cache folder, the active conda environment and the system's
+// loader path. It never fetches.
 func Find() (Library, error) { return find(systemFolders) }
 
 func find(systemFolders func() []string) (Library, error) {
 	if path := os.Getenv(libraryVariable); path != "" {
 		return namedLibrary(path)
+	}
+	if path, ok := libraryBesideProgram(); ok {
+		return Library{path, FromProgram}, nil
 	}
 	if path, ok := cachedLibrary(); ok {
 		return Library{path, FromCache}, nil
@@ -74,6 +79,18 @@ func namedLibrary(path string) (Library, error) {
 	// Notebooks change folder, and dlopen searches for a name without a slash.
 	path, err = filepath.Abs(path)
 	return Library{path, FromVariable}, err
+}
+
+// libraryBesideProgram finds what tfrepl setup --into has written.
+func libraryBesideProgram() (path string, ok bool) {
+	program, err := os.Executable()
+	if err != nil && len(os.Args) > 0 && filepath.IsAbs(os.Args[0]) { // an empty root has no /proc
+		program, err = os.Args[0], nil
+	}
+	if err != nil {
+		return "", false
+	}
+	return libraryIn(filepath.Join(filepath.Dir(program), "lib"))
 }
 
 func cacheFolder() (string, error) {

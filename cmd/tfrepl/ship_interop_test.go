@@ -1,0 +1,41 @@
+//go:build interop && linux
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestAProgramRunsFromTheShippedFolderInAnEmptyRoot(t *testing.T) {
+	t.Parallel()
+	newRoot := t.TempDir()
+	here := place{t: t, dir: newRoot}
+	here.run("mkdir", "-p", "app", "taken/lib")
+	if output, err := here.try("tfrepl", "setup", "--into", "taken"); err == nil || !strings.Contains(output, "taken/lib exists") {
+		t.Errorf("into a folder with a lib of its own: %v\n%s", err, output)
+	}
+	source := t.TempDir() + "/main.go"
+	if err := os.WriteFile(source, []byte(separateProgram), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	place{t: t, dir: root}.run("go", "build", "-ldflags=-w", "-o", newRoot+"/app/program", source)
+	here.expect("Wrote ", "tfrepl", "setup", "--into", "app")
+	here.expect("Apache License", "cat", "app/licenses/libtensorflow/LICENSE")
+	here.run("sh", "-c", "rm -r taken && cp -r app/system/. . && rm -r app/system && chmod 755 .")
+	// TensorFlow reads that device, which a container has. Only root could make the real one.
+	here.run("sh", "-c", "mkdir dev && head -c 1000000 /dev/urandom >dev/urandom")
+
+	program := exec.CommandContext(t.Context(), "/app/program")
+	program.Dir, program.Env = "/", []string{}
+	program.SysProcAttr = &syscall.SysProcAttr{Chroot: newRoot, Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if os.Getuid() != 0 {
+		program.SysProcAttr = &syscall.SysProcAttr{Chroot: newRoot, Cloneflags: syscall.CLONE_NEWUSER}
+	}
+	if output, err := program.CombinedOutput(); err != nil || string(output) != "[2 3]\n" {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
