@@ -16,8 +16,8 @@ import (
 
 const introduction = `A cell is Go: imports, declarations and statements, in any order. Its last
 expression is shown, and kept as ` + check.ResultName + `. The standard library and the packages
-tf, op, nn, tfio, tfdata and display need no import; try ?tf. Tab completes, and
-Shift-Tab explains what is at the cursor.
+tf, op, nn, tfio, tfdata and display need no import; try ?tf. %require names any other
+module. Tab completes, and Shift-Tab explains what is at the cursor.
 `
 
 func (s *session) assistant() assist.Assistant {

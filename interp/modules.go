@@ -122,11 +122,15 @@ func (e *execution) whileBuilding(label string, work func(modules.Options) error
 		result <- work(modules.Options{Progress: func(line string) { latest.Store(&line) }})
 	}()
 
-	const patience, pause = 2 * time.Second, 500 * time.Millisecond
+	// A go command that says nothing is seldom building, so it gets longer.
+	const patience, patienceWithSilence, pause = 2 * time.Second, 10 * time.Second, 500 * time.Millisecond
 	status, start := statusLine{out: e.out}, time.Now()
 	for next := time.After(patience); ; next = time.After(pause) {
 		select {
 		case <-next:
+			if *latest.Load() == "" && time.Since(start) < patienceWithSilence {
+				continue
+			}
 			status.show(fmt.Sprintf("%s · %.0f s · %s", label, time.Since(start).Seconds(), strings.TrimPrefix(*latest.Load(), "go: ")))
 		case err := <-result:
 			if status.id != "" {

@@ -3,6 +3,7 @@ package notebooks_test
 
 import (
 	"flag"
+	"path/filepath"
 	"testing"
 
 	"github.com/tfrepl/tfrepl/interp"
@@ -17,9 +18,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestNotebooks(t *testing.T) {
-	path := "."
+	paths, _ := filepath.Glob("*.ipynb")
 	if testing.Short() {
-		path = "01-tour.ipynb"
+		paths = paths[:1]
 	}
-	replay.Test(t, path, replay.Update(*update))
+	for _, path := range paths {
+		if path != "13-modules.ipynb" { // it needs the network, so CI has a stage for it
+			replay.Test(t, path, replay.Update(*update))
+		}
+	}
 }
