@@ -29,6 +29,13 @@ import (
 func main() { fmt.Println(nn.Predict(nn.Sequential(nn.Dense(3)), tf.Ones(2, 5)).Shape()) }
 `
 
+const sharingPackage = `package features
+
+import "github.com/tfrepl/tfrepl/tfbind/tf"
+
+func Square(x *tf.Tensor) *tf.Tensor { return x.Mul(x) }
+`
+
 // A place is where commands run, and as whom.
 type place struct {
 	t    *testing.T
@@ -85,6 +92,17 @@ func TestInstalling(t *testing.T) {
 	archive := strings.Split(checkout.run(".ci/release", testVersion, dir), "\n")
 	here.run("tar", "-xzf", archive[len(archive)-1])
 	unpacked := strings.TrimSuffix(archive[len(archive)-1], ".tar.gz")
+
+	// However it was installed, it shares tf with a package of the user's.
+	builder.run("mkdir", "features")
+	if err := os.WriteFile(dir+"/program/features/features.go", []byte(sharingPackage), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	builder.run("go", "get", "-tool", module+"/cmd/tfrepl@"+testVersion)
+	builder.env = append(builder.env, "GOCACHE="+checkout.run("go", "env", "GOCACHE"), "XDG_CACHE_HOME="+dir+"/cache")
+	for _, command := range [][]string{{dir + "/bin/tfrepl"}, {"go", "tool", "tfrepl"}, {unpacked + "/tfrepl"}} {
+		builder.expect("square 9", append(command, "-e", `import "example.com/program/features"; fmt.Println("square", features.Square(tf.Const(3)).Item())`)...)
+	}
 	here.run("rm", "-rf", "repository", "modules")
 
 	user := newUser(here)

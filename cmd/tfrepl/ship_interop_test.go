@@ -26,8 +26,8 @@ func TestAProgramRunsFromTheShippedFolderInAnEmptyRoot(t *testing.T) {
 	here.expect("Wrote ", "tfrepl", "setup", "--into", "app")
 	here.expect("Apache License", "cat", "app/licenses/libtensorflow/LICENSE")
 	here.run("sh", "-c", "rm -r taken && cp -r app/system/. . && rm -r app/system && chmod 755 .")
-	// TensorFlow reads that device, which a container has. Only root could make the real one.
-	here.run("sh", "-c", "mkdir dev && head -c 1000000 /dev/urandom >dev/urandom")
+	// TensorFlow reads these two, which every container has. Only root could mount the real ones.
+	here.run("sh", "-c", "mkdir -p dev proc/self && head -c 1000000 /dev/urandom >dev/urandom && ln -s /app/program proc/self/exe")
 
 	program := exec.CommandContext(t.Context(), "/app/program")
 	program.Dir, program.Env = "/", []string{}

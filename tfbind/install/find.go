@@ -84,9 +84,6 @@ func namedLibrary(path string) (Library, error) {
 // libraryBesideProgram finds what tfrepl setup --into has written.
 func libraryBesideProgram() (path string, ok bool) {
 	program, err := os.Executable()
-	if err != nil && len(os.Args) > 0 && filepath.IsAbs(os.Args[0]) { // an empty root has no /proc
-		program, err = os.Args[0], nil
-	}
 	if err != nil {
 		return "", false
 	}
