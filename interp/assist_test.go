@@ -92,7 +92,7 @@ func TestComplete(t *testing.T) {
 		`op.Conv2D(x, x, nil, "V`:                           "VALID",
 		`tfio.Load("data/`:                                  "data/images/ data/iris.csv",
 		"%ti":                                               "%time %timeit",
-		"%%":                                                "%%time %%timeit",
+		"%%":                                                "%%checknan %%profile %%time %%timeit",
 		"%timeit -n 3 x.MatM":                               "MatMul",
 		"%%time\nx.MatM":                                    "MatMul",
 		"%help %wh":                                         "%who",

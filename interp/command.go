@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tfrepl/tfrepl/display/widget"
+	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/celltest"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
@@ -22,6 +23,8 @@ type command struct {
 	// alone is set if the command changes the session's names. It is then called
 	// between the parts of the cell before and after it.
 	alone bool
+	// around runs code, which is the rest of the cell, in some special way.
+	around func(e *execution, args, code string) *engine.Error
 	// start is called before the code that the command times once; stop, after it.
 	start func(e *execution) (stop func())
 	// repeat times code by calling body, which runs it n times.
@@ -83,6 +86,7 @@ no such line.`},
 		"%restore": {usage: "%restore", summary: "after a restart of the engine, run the earlier cells again", run: notHere("%restore must be a cell of its own")},
 	}
 	addGonbCommands()
+	addInsideCommands()
 }
 
 // notHere stands for a command that the front end does, when it has not.
@@ -100,7 +104,7 @@ func checkCommands(cell *source.Cell) error {
 			fault = advice
 		} else if _, ok := commands[line.Name]; !ok {
 			fault = fmt.Sprintf("unknown command %s; %%help lists them", line.Name)
-		} else if line.Times() {
+		} else if line.Times() && commands[line.Name].around == nil {
 			fault = checkTiming(cell, line)
 		}
 		if fault != "" {

@@ -3,6 +3,7 @@ package interp
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -29,6 +30,7 @@ type testSession struct {
 	lock      sync.Mutex
 	output    strings.Builder
 	interrupt context.CancelFunc
+	typed     []string // the lines that answer reads of standard input
 }
 
 func startSession(t testing.TB) *testSession {
@@ -53,6 +55,19 @@ func (s *testSession) take(event engine.Event) {
 	}
 }
 
+// answer types the next line, which is echoed as a terminal would.
+func (s *testSession) answer(context.Context) (string, error) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if len(s.typed) == 0 {
+		return "", io.EOF
+	}
+	line := s.typed[0] + "\n"
+	s.typed = s.typed[1:]
+	s.output.WriteString(line)
+	return line, nil
+}
+
 // run returns all that a cell prints and shows, and then its error's report.
 func (s *testSession) run(code string) string {
 	s.count++
@@ -66,7 +81,11 @@ func (s *testSession) execute(ctx context.Context, cell engine.Cell) string {
 	s.interrupt = cancel
 	s.lock.Unlock()
 
-	failure := s.Execute(ctx, cell, nil)
+	var input engine.InputFunc
+	if s.typed != nil {
+		input = s.answer
+	}
+	failure := s.Execute(ctx, cell, input)
 
 	s.lock.Lock()
 	defer s.lock.Unlock()

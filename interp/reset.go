@@ -17,12 +17,14 @@ func reset(e *execution, args string) error {
 			return fmt.Errorf("%%reset: no cell has declared %s, so nothing was forgotten", name)
 		}
 	}
+	defer e.debugger.Compiling()()
+	e.debugger.Forget()
 	for _, name := range names {
 		e.installer.Forget(name)
 	}
 	if len(names) == 0 {
 		e.installer.Close()
-		*e.session = *newSession()
+		e.start()
 		notice.Forget()
 	}
 	runtime.GC() // which frees the tensors

@@ -15,6 +15,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/interp/internal/assist"
 	"github.com/tfrepl/tfrepl/interp/internal/check"
+	"github.com/tfrepl/tfrepl/interp/internal/debug"
 	"github.com/tfrepl/tfrepl/interp/internal/frozen"
 	"github.com/tfrepl/tfrepl/interp/internal/install"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
@@ -28,20 +29,30 @@ type session struct {
 	scope     *check.Scope
 	installer *install.Installer
 	sources   assist.Sources
+	debugger  *debug.Debugger
 }
 
 func newSession() *session {
-	installer := install.New()
-	return &session{scope: installer.Scope, installer: installer, sources: assist.Sources{}}
+	s := new(session)
+	s.debugger = debug.New(debuggee{s})
+	s.start()
+	return s
+}
+
+// start leaves the session without names.
+func (s *session) start() {
+	s.installer, s.sources = install.New(), assist.Sources{}
+	s.scope = s.installer.Scope
 }
 
 // An execution is one cell being run.
 type execution struct {
 	*session
 	engine.Cell
-	ctx     context.Context
-	out     engine.Output
-	loading []string // the files that %load is in the middle of
+	ctx       context.Context
+	interrupt func() // cancels ctx
+	out       engine.Output
+	loading   []string // the files that %load is in the middle of
 }
 
 func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Output) *engine.Error {
@@ -50,22 +61,34 @@ func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Outp
 	}
 	sink.Set(outputSink{out})
 	notice.SetPrinter(outputSink{out}.notice)
+	e := &execution{session: s, Cell: cell, out: out}
+	e.ctx, e.interrupt = context.WithCancel(ctx)
+	defer s.debugger.Enter(e.ctx, func() func() { return out.Untimed() })()
 	// %save and %restore leave out a cell that fails, so no later one may rely on its %require.
 	undo := needs.Checkpoint()
-	failure := (&execution{session: s, Cell: cell, ctx: ctx, out: out}).all()
+	failure := e.all()
 	if failure != nil {
 		undo()
 	}
 	return failure
 }
 
-// all runs the cell. A command that changes the session's names divides it into
-// parts, since what follows can only be checked afterwards.
+// all runs the cell.
 func (e *execution) all() *engine.Error {
-	for text := e.Code; ; {
-		before, line, after, found := source.Cut(text, func(name string) bool { return commands[name].alone })
+	defer e.debugger.Remember(e.name(), e.Code)()
+	return e.rest(e.Code)
+}
+
+// rest runs the cell from some point on. A command that changes the session's names
+// divides it into parts, since what follows can only be checked afterwards.
+func (e *execution) rest(text string) *engine.Error {
+	for {
+		before, line, after, found := source.Cut(text, func(name string) bool { return commands[name].alone || commands[name].around != nil })
 		if failure := e.part(before); failure != nil || !found {
 			return failure
+		}
+		if around := commands[line.Name].around; around != nil {
+			return around(e, line.Args, after)
 		}
 		if err := commands[line.Name].run(e, line.Args); err != nil {
 			return reportError(err)
@@ -91,23 +114,15 @@ func (e *execution) part(text string) *engine.Error {
 	if failure := e.importModules(text); failure != nil {
 		return failure
 	}
-	cell, err := e.check(e.name(), text)
-	if err != nil {
-		return reportFaults(e.name(), text, err)
-	}
-	host := install.Host{Command: e.commandRunner(cell.Commands), Warn: func(message string) { fmt.Fprintln(os.Stderr, "tfrepl:", message) }}
-	if !e.Silent {
-		host.Show = func(values []any) {
-			shown := display.Render(values...)
-			e.out.Result(engine.Content{Data: shown.Data, Metadata: shown.Metadata})
-		}
-	}
-	body, err := e.installer.Install(cell, host)
+	cell, body, err := e.compile(text)
 	if err != nil {
 		return reportFaults(e.name(), text, err)
 	}
 	defer frozen.GiveNotices(e.name())
-	defer e.installer.Finish()
+	defer func() {
+		defer e.debugger.Compiling()()
+		e.installer.Finish()
+	}()
 	compiler.Prepare(e.ctx, e.out.Untimed)
 	e.sources.Add(cell.Cell)
 	run := &machine.Run{
@@ -116,12 +131,32 @@ func (e *execution) part(text string) *engine.Error {
 		Stopping: e.out.StopReads,
 		Background: func(failure *machine.Failure) {
 			fmt.Fprintln(os.Stderr, strings.Join(reportFailure(failure).Lines(), "\n"))
+			e.debugger.Failed(failure)
 		},
 	}
 	if failure := run.Do(e.ctx, e.withTests(cell.Cell, body)); failure != nil {
+		e.debugger.Failed(failure)
 		return reportFailure(failure)
 	}
 	return nil
+}
+
+// compile gives the session the names of text, and returns what runs its statements.
+func (e *execution) compile(text string) (cell *check.Cell, body func(), err error) {
+	defer e.debugger.Compiling()()
+	cell, err = e.check(e.name(), text)
+	if err != nil {
+		return nil, nil, err
+	}
+	host := install.Host{Command: e.commandRunner(cell.Commands), Warn: func(message string) { fmt.Fprintln(os.Stderr, "tfrepl:", message) }}
+	if !e.Silent {
+		host.Show = func(values []any) {
+			shown := display.Render(values...)
+			e.out.Result(engine.Content{Data: shown.Data, Metadata: shown.Metadata})
+		}
+	}
+	body, err = e.installer.Install(cell, host)
+	return cell, body, err
 }
 
 // check parses and type-checks text. Its error is a source.Errors.
@@ -181,6 +216,7 @@ func (s outputSink) notice(text string) {
 }
 
 func (s *session) Complete(code string, cursor int) engine.Completion {
+	defer s.debugger.Compiling()()
 	return s.assistant().Complete(code, cursor)
 }
 
@@ -188,5 +224,6 @@ func (s *session) Inspect(code string, cursor int) string {
 	if line := pinned(code); line != "" {
 		return line
 	}
+	defer s.debugger.Compiling()()
 	return s.assistant().Inspect(code, cursor)
 }

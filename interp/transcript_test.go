@@ -16,6 +16,7 @@ import (
 //	> code      starts a cell
 //	| code      continues it
 //	text        what it must print, show or report; … stands for any text
+//	(debug) x   the same, and x is typed
 func TestTranscripts(t *testing.T) {
 	files, _ := filepath.Glob("testdata/transcripts/*.txt")
 	if len(files) == 0 {
@@ -40,7 +41,12 @@ func (s *testSession) replay(t *testing.T, transcript string) {
 	for _, entry := range strings.Split("\n"+transcript, "\n> ")[1:] {
 		lines := strings.Split(entry, "\n")
 		code, output := lines[0], ""
+		s.typed = nil
 		for _, line := range lines[1:] {
+			if typed, ok := strings.CutPrefix(line, "(debug)"); ok {
+				s.typed = append(s.typed, strings.TrimSpace(typed))
+				line = "(debug) " + strings.TrimSpace(typed)
+			}
 			if more, ok := strings.CutPrefix(line, "|"); ok && output == "" {
 				code += "\n" + strings.TrimPrefix(more, " ")
 			} else if !strings.HasPrefix(line, "# ") {

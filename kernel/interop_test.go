@@ -25,7 +25,7 @@ func TestJupyterClients(t *testing.T) {
 	if filepath.Dir(binary) != filepath.Join(data, "kernels", "tfrepl") {
 		t.Fatalf("the kernelspec names %s, which Go may remove", binary)
 	}
-	for _, file := range []string{"test_protocol.py", "test_tools.py"} {
+	for _, file := range []string{"test_protocol.py", "test_tools.py", "test_debugger.py"} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			cmd := exec.CommandContext(t.Context(), python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", filepath.Join("testdata", file))

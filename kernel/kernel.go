@@ -205,8 +205,8 @@ func (k *kernel) kernelInfo(*wire.Message) (object, error) {
 		"implementation_version": k.version,
 		"language_info":          language,
 		"banner":                 "tfrepl " + k.version + ": Go with TensorFlow. %help lists the commands.",
-		"debugger":               false,
-		"supported_features":     []string{},
+		"debugger":               true,
+		"supported_features":     []string{"debugger"},
 		"help_links":             []object{{"text": "Go standard library", "url": "https://pkg.go.dev/std"}},
 	}, nil
 }

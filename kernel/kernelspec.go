@@ -2,13 +2,12 @@ package kernel
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
 )
@@ -37,7 +36,7 @@ func Install(executable, prefix string) (string, error) {
 		}
 		executable = filepath.Join(dir, "tfrepl")
 		// Renaming spares a kernel that is running from the old file.
-		if err := renameio.WriteFile(executable, binary, 0o755, renameio.WithTempDir(dir)); err != nil {
+		if err := errors.Join(ipynb.ReplaceFile(executable, binary), os.Chmod(executable, 0o755)); err != nil {
 			return "", err
 		}
 	}
@@ -55,7 +54,7 @@ func Install(executable, prefix string) (string, error) {
 		"display_name":   ipynb.KernelDisplayName,
 		"language":       "go",
 		"interrupt_mode": "message",
-		"metadata":       object{"debugger": false},
+		"metadata":       object{"debugger": true},
 	}
 	// Jupyter is often started from another shell, or from none.
 	if library := os.Getenv(libraryVariable); library != "" {

@@ -123,7 +123,7 @@ func forget(value ssa.Value, user ssa.Instruction) {
 func (f *function) notesOfCaptured() (notes []ssa.Instruction) {
 	for _, v := range f.source.FreeVars {
 		if pointer, ok := v.Type().(*types.Pointer); ok && isUsersName(v.Name()) {
-			local := &ir.Local{Name: v.Name(), Type: pointer.Elem(), End: math.MaxInt, Captured: true}
+			local := &ir.Local{Name: v.Name(), Type: pointer.Elem(), End: math.MaxInt}
 			notes = append(notes, &note{DebugRef: &ssa.DebugRef{X: v}, local: local, inMemory: true})
 		}
 	}

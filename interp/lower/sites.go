@@ -75,6 +75,9 @@ func (t *translator) markInterpreted() { t.markSite(t.here(true)) }
 
 func (t *translator) markSite(site int) {
 	t.leavesFirst = t.leavesFirst || site != 0
+	if t.annotations != nil {
+		t.emit(&ir.Hazard{Site: site})
+	}
 	if site != t.site {
 		t.site = site
 		t.emit(&ir.Mark{Site: site})

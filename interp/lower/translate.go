@@ -69,6 +69,10 @@ func (f *function) translate() {
 		t.leave(source)
 	}
 	t.dropNeedlessMarks()
+	if f.annotations != nil && len(f.lowered.Code.Sites) == 0 { // a profile needs some line
+		t.pos = f.source.Pos()
+		t.here(false)
+	}
 }
 
 // displayName names a function in tracebacks.

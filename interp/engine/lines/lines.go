@@ -62,7 +62,7 @@ func (s *state) add(line string) {
 		text := strings.TrimSpace(line)
 		name, rest, _ := strings.Cut(text, " ")
 		switch {
-		case name == "%time" || name == "%timeit":
+		case name == "%time" || name == "%timeit" || name == "%debug":
 			line = rest
 		case text != "" && strings.Contains("%!?", text[:1]):
 			return

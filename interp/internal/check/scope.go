@@ -15,6 +15,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/tfrepl/tfrepl/interp/lower"
 )
@@ -27,7 +28,8 @@ type Scope struct {
 
 // shared is what a Scope has in common with its views.
 type shared struct {
-	home *types.Package
+	binding sync.Mutex // lets the debugger take a snapshot while a cell binds its variables
+	home    *types.Package
 	// docs has the comments of declarations, by name or by "Type.Member".
 	docs map[string]string
 	// elsewhere visits the types that no name leads to, and that will be looked at again.
@@ -49,7 +51,7 @@ type Binding struct {
 // NewScope returns a scope without names. When a generic type's methods change, each
 // of its instances must be told, so elsewhere visits the types that the caller keeps.
 func NewScope(elsewhere func(visit func(types.Type))) *Scope {
-	return &Scope{map[string]*Binding{}, &shared{types.NewPackage("main", "main"), map[string]string{}, elsewhere}}
+	return &Scope{map[string]*Binding{}, &shared{home: types.NewPackage("main", "main"), docs: map[string]string{}, elsewhere: elsewhere}}
 }
 
 // View returns a scope of the same session with other names, such as those that an
@@ -58,6 +60,13 @@ func (s *Scope) View(names map[string]*Binding) *Scope { return &Scope{names, s.
 
 // Names returns the names that cells have declared or imported, sorted.
 func (s *Scope) Names() []string { return slices.Sorted(maps.Keys(s.names)) }
+
+// Snapshot returns a copy of the names. It alone may be called while a cell runs.
+func (s *Scope) Snapshot() map[string]*Binding {
+	s.binding.Lock()
+	defer s.binding.Unlock()
+	return maps.Clone(s.names)
+}
 
 // Lookup returns nil if no cell has declared or imported name.
 func (s *Scope) Lookup(name string) *Binding { return s.names[name] }
@@ -82,6 +91,8 @@ func (b *Binding) Value() reflect.Value {
 
 // Bind makes a declaration's name stand for its binding.
 func (s *Scope) Bind(d Declaration) {
+	s.binding.Lock()
+	defer s.binding.Unlock()
 	// A binding that is kept takes the constant's new value, or the function's new
 	// names for its parameters.
 	switch d.Object.(type) {

@@ -165,7 +165,7 @@ func (c *cell) editCommand(command source.Command) {
 		call("Chdir", strconv.Quote(folder))
 	case command.Name == "!":
 		c.replace(command.Pos, command.End, c.helper(shell)+"("+strconv.Quote(command.Args)+")")
-	case strings.HasSuffix(command.Name, "%time"):
+	case strings.HasSuffix(command.Name, "%time") || strings.HasSuffix(command.Name, "%debug"):
 		c.replace(command.Pos, command.Pos+token.Pos(len(command.Name)), "")
 	default:
 		c.note("%s is left as a comment", command.Name)

@@ -15,7 +15,7 @@ type Annotations struct {
 	// is a function too, whose Owner is that of the loop.
 	Owner      token.Pos
 	IsLoopBody bool
-	// Blocks has each block's statements with the Steps and Binds among them.
+	// Blocks has each block's statements with the Steps, Binds and Hazards among them.
 	Blocks [][]Statement
 }
 
@@ -39,7 +39,6 @@ type Local struct {
 	Name     string
 	Type     types.Type
 	Pos, End token.Pos // of its scope
-	Captured bool      // an enclosing function declares it
 	Indirect bool      // it lives in memory, and what is bound to it is its address
 }
 
@@ -50,6 +49,10 @@ type Bind struct {
 	Value Expr
 }
 
+// A Hazard precedes each statement that can panic or call, where a [Mark] does so only
+// if the site changes. A call that is under way or has failed stands at one.
+type Hazard struct{ Site int }
+
 // A Trap calls the debugger if that has armed it. Only the debugger's copy of a
 // function has any.
 //
@@ -59,8 +62,9 @@ type Trap struct {
 	Spring func()
 }
 
-func (s *Step) Operands() []Expr { return nil }
-func (s *Trap) Operands() []Expr { return nil }
+func (s *Step) Operands() []Expr   { return nil }
+func (s *Hazard) Operands() []Expr { return nil }
+func (s *Trap) Operands() []Expr   { return nil }
 
 func (s *Bind) Operands() []Expr {
 	if s.Value == nil {
@@ -69,11 +73,12 @@ func (s *Bind) Operands() []Expr {
 	return []Expr{s.Value}
 }
 
-func (s *Step) Writes() []*Register { return nil }
-func (s *Bind) Writes() []*Register { return nil }
-func (s *Trap) Writes() []*Register { return nil }
+func (s *Step) Writes() []*Register   { return nil }
+func (s *Bind) Writes() []*Register   { return nil }
+func (s *Hazard) Writes() []*Register { return nil }
+func (s *Trap) Writes() []*Register   { return nil }
 
-// SetAnnotationsAside takes the Steps and Binds out of f's blocks.
+// SetAnnotationsAside takes them out of f's blocks.
 func (f *Function) SetAnnotationsAside() {
 	if f.Annotations == nil {
 		return
@@ -82,7 +87,7 @@ func (f *Function) SetAnnotationsAside() {
 		f.Annotations.Blocks = append(f.Annotations.Blocks, block.Statements)
 		block.Statements = slices.DeleteFunc(slices.Clone(block.Statements), func(s Statement) bool {
 			switch s.(type) {
-			case *Step, *Bind:
+			case *Step, *Bind, *Hazard:
 				return true
 			}
 			return false

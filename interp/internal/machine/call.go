@@ -19,8 +19,9 @@ type frame struct {
 	depth         int
 	deferred      []func()
 
-	compiled bool // its statements are running compiled, so Go's stack has their site
-	stale    bool // they have done so, and the variables do not show it
+	compiled  bool // its statements are running compiled, so Go's stack has their site
+	stale     bool // they have done so, and the variables do not show it
+	returning bool // they have ended without a failure, and deferred calls are running
 	// bare stands in for the activation of a call that compiled code has made.
 	bare     activation
 	bareSite int
@@ -51,7 +52,7 @@ func (c *closure) call(args []reflect.Value) []reflect.Value {
 // perform makes a call whose arguments are in place. The results are valid until a is released.
 func (g *goroutine) perform(a *activation) []reflect.Value {
 	if LoopFlag.isRaised() {
-		g.stopIfInterrupted()
+		g.atPoll()
 		sampler.count(g, a.code)
 	}
 	code := a.code
@@ -77,7 +78,11 @@ func (g *goroutine) runInFrame(a *activation, statements func()) {
 	fr := g.push(a)
 	failure := g.execute(fr, statements)
 	fr.compiled = false
+	if LoopFlag.isRaised() {
+		g.attend() // or a function without calls and loops would be in no profile
+	}
 	if len(fr.deferred) > 0 {
+		fr.returning = failure == nil
 		failure = g.runDeferred(fr, failure)
 	}
 	g.pop(fr)
@@ -95,7 +100,7 @@ func (g *goroutine) push(a *activation) *frame {
 		g.fail(&Failure{Kind: Fatal, Message: fmt.Sprintf("stack overflow: recursion went more than %d calls deep", MaxDepth)})
 	}
 	fr := g.nextFrame()
-	fr.activation, fr.depth, fr.compiled, fr.stale = a, g.depth+1, false, false
+	fr.activation, fr.depth, fr.compiled, fr.stale, fr.returning = a, g.depth+1, false, false, false
 	g.resume(fr)
 	if a.code.Wrapper && fr.depth == g.recovering {
 		g.recovering++

@@ -70,7 +70,7 @@ type closureEntry struct {
 var Services = map[string]any{
 	"Enter":       enter,
 	"Interpreted": (*closure).interpreted,
-	"Poll":        func(t *Thread) { t.goroutine().stopIfInterrupted() },
+	"Poll":        func(t *Thread) { t.goroutine().atPoll() },
 	"Stop":        func(t *Thread) { t.goroutine().stop() },
 	"Frame":       func(t *Thread, code *Code, body func()) { t.goroutine().runDeferring(code, body) },
 	"Defer":       func(t *Thread, stack any, call func()) { t.goroutine().deferTo(stack, call) },
@@ -168,16 +168,25 @@ func IsDebugging() bool { return debugger.Load() != nil }
 // Interpreted calls f, in which the calling goroutine runs no compiled code.
 func Interpreted(f func()) {
 	g := self()
-	if g.peekLimit() > 0 {
-		g.setLimit(0)
-		defer func() {
-			g.setLimit(MaxDepth)
-			if g.isInterrupted() {
-				g.setLimit(0)
-			}
-		}()
-	}
+	outer := g.interpretsAll
+	g.interpretsAll = true
+	g.setLimit(0)
+	defer func() {
+		g.interpretsAll = outer
+		g.restoreLimit()
+	}()
 	f()
+}
+
+// restoreLimit lets compiled code run again, unless there is still a reason not to.
+func (g *goroutine) restoreLimit() {
+	if g.interpretsAll {
+		return
+	}
+	g.setLimit(MaxDepth)
+	if g.isInterrupted() {
+		g.setLimit(0)
+	}
 }
 
 //go:norace

@@ -12,6 +12,8 @@ type Debugger interface {
 	Twin(code *Code) *Code
 	// Panicked is called on the goroutine of a panic, before any deferred call.
 	Panicked(*Failure)
+	// Polled is called by a goroutine after [Summon].
+	Polled()
 }
 
 var debugger atomic.Pointer[Debugger]
@@ -22,6 +24,14 @@ func Debug(d Debugger) (stop func()) {
 	debugger.Store(&d)
 	RetireCompiled()
 	return func() { debugger.Store(nil) }
+}
+
+// WithBody returns a twin of c, which is never compiled.
+func (c *Code) WithBody(body Body) *Code {
+	return &Code{
+		Name: c.Name, Body: body, Sites: c.Sites, Params: c.Params, Results: c.Results,
+		Defers: c.Defers, OwnedResults: c.OwnedResults, Keeps: c.Keeps,
+	}
 }
 
 // orTwin returns the code that a call of c is to run.
@@ -49,6 +59,7 @@ type Frame struct {
 	Site      int // index into Code.Sites
 	Depth     int
 	Variables []reflect.Value // nil if the call has run compiled
+	Returning bool            // its statements have ended, and its deferred calls are running
 }
 
 // maxFrames bounds what the failure of an endless recursion keeps alive.
@@ -63,6 +74,22 @@ func innermost(calls []Frame) []Frame {
 	}
 	return calls
 }
+
+// lastRecovered returns the last panic that left a call on g, with just the frames that
+// it left. Compiled code may have recovered it and made it an error, as Fit does.
+func (g *goroutine) lastRecovered() *Failure {
+	if g.unwinding == nil {
+		return nil
+	}
+	frames := g.unwinding.Frames
+	for len(frames) > 0 && frames[len(frames)-1].Depth < g.unwindingFrom.depth {
+		frames = frames[:len(frames)-1]
+	}
+	return &Failure{Value: g.unwinding.Value, Frames: frames}
+}
+
+// StopIfInterrupted is a poll.
+func StopIfInterrupted() { self().stopIfInterrupted() }
 
 // Whereabouts identifies the calling goroutine, and says how many calls deep it is.
 func Whereabouts() (id any, depth int) {

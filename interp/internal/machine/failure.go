@@ -27,6 +27,7 @@ type Failure struct {
 	Message    string
 	Stack      []Entry   // innermost first
 	Frames     []Frame   // for the debugger
+	Earlier    *Failure  // for the debugger: the goroutine's last panic before this, or nil
 	Callers    []uintptr // of a panic: the innermost calls, as runtime.Callers has them
 	Background bool      // it was not the goroutine of a cell
 }
@@ -50,7 +51,7 @@ func (g *goroutine) fail(failure *Failure) {
 
 func (g *goroutine) locate(failure *Failure) {
 	calls := g.calls()
-	failure.Stack, failure.Frames = entries(calls), innermost(calls)
+	failure.Stack, failure.Frames, failure.Earlier = entries(calls), innermost(calls), g.lastRecovered()
 }
 
 // caught describes a panic that has reached the frame fr. It must be called by a

@@ -13,7 +13,7 @@ import (
 )
 
 // A goroutine is the state of one that is running a cell's code. Only that
-// goroutine uses it, but for place and limit.
+// goroutine uses it, but for place, limit and what is atomic.
 type goroutine struct {
 	Thread
 
@@ -22,8 +22,11 @@ type goroutine struct {
 	run       *Run // the cell that it runs, or descends from
 	isCell    bool
 
-	ranCompiled bool    // so Go's stack may hold calls that have no frame
-	seen        []*Code // for the next [Sample]
+	ranCompiled   bool // so Go's stack may hold calls that have no frame
+	interpretsAll bool // it is in [Interpreted]
+	summoned      atomic.Bool
+	waitsIn       atomic.Pointer[[]Frame] // for the profiler, while the place is InWait
+	seen          []*Code                 // for the next [Sample]
 
 	recoverable *Failure // the innermost panic for which a deferred call is running; nil once it is recovered
 	// A panic leaves a frame with its own value, since compiled code between there and

@@ -57,7 +57,7 @@ func LoopPoll(site, head int) func() (returned bool) {
 func (g *goroutine) poll(site int) {
 	before := *g.top.site
 	*g.top.site = site
-	g.stopIfInterrupted()
+	g.atPoll()
 	*g.top.site = before
 	sampler.count(g, g.top.code)
 }
@@ -68,7 +68,8 @@ type Place uint8
 
 // The places, from the one where an interrupt takes effect soonest.
 const (
-	InCell       Place = iota // it will poll, or waits in a way that an interrupt ends
+	InCell       Place = iota // it will poll
+	InWait                    // it waits in a way that an interrupt ends
 	InTensorFlow              // it will return, and must not be left changing variables
 	InGo                      // other compiled code, which may never return
 )
@@ -131,10 +132,10 @@ func (r *Run) dropLimits(g *goroutine) {
 // waiter must call [Stop]. It is nil for goroutines in the background, which go on.
 func Interruption() <-chan struct{} {
 	g := lookup()
-	if g == nil || !g.isCell {
+	if g == nil {
 		return nil
 	}
-	g.setPlace(InCell)
+	g.noteWait()
 	return g.interrupted
 }
 

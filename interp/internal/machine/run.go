@@ -22,6 +22,10 @@ type Run struct {
 	// Program makes any goroutine's failure end the cell at once, without its
 	// deferred calls, as it ends a program.
 	Program bool
+	// Unseen is set for [Aside], whose code no debugger stops.
+	Unseen bool
+
+	profiler *profiler // that was on when the cell began
 
 	askToStop context.CancelFunc
 	// ctx is what the cell's waits heed. It is cancelled only once the flags are
@@ -50,6 +54,7 @@ var connectHook = sync.OnceFunc(func() {
 func (r *Run) Do(ctx context.Context, body func()) *Failure {
 	connectHook()
 	asked := r.prepare(ctx)
+	r.profiler = profiling.Load()
 	latestRun.Store(r)
 	return r.run(asked, body)
 }
@@ -156,8 +161,8 @@ func (r *Run) place(g *goroutine) Place {
 // CurrentRun returns the cell that the calling goroutine runs or descends from.
 func CurrentRun() *Run { return self().run }
 
-// Aside runs body as a cell is run, but unseen: a failure is dropped.
-func Aside(ctx context.Context, body func()) {
-	r := &Run{Background: func(*Failure) {}, Waiting: func() {}, Stopping: func() {}}
-	r.run(r.prepare(ctx), body)
+// Aside runs body as a cell is run, but unseen: only the caller learns of a failure.
+func Aside(ctx context.Context, body func()) *Failure {
+	r := &Run{Unseen: true, Background: func(*Failure) {}, Waiting: func() {}, Stopping: func() {}}
+	return r.run(r.prepare(ctx), body)
 }

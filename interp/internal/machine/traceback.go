@@ -45,9 +45,9 @@ func (g *goroutine) calls() []Frame {
 		case fr.compiled:
 			fillTo(len(calls) + 1)
 		case fr.stale:
-			calls = append(calls, Frame{fr.code, *fr.site, fr.depth, nil})
+			calls = append(calls, Frame{Code: fr.code, Site: *fr.site, Depth: fr.depth})
 		default:
-			calls = append(calls, Frame{fr.code, *fr.site, fr.depth, fr.variables})
+			calls = append(calls, Frame{fr.code, *fr.site, fr.depth, fr.variables, fr.returning})
 		}
 	}
 	fillTo(math.MaxInt)

@@ -111,7 +111,7 @@ var foreignCells = []string{"%%bash", "%%sh", "%%script", "%%writefile"}
 
 func isTiming(name string) bool {
 	name = strings.TrimLeft(name, "%")
-	return name == "time" || name == "timeit"
+	return name == "time" || name == "timeit" || name == "debug" // which is laid out as they are
 }
 
 // command reads the command at offset, and reports whether it times the rest of its line.
@@ -201,7 +201,11 @@ func Cut(text string, alone func(name string) bool) (before string, command Comm
 	pieces, _ := split(text, func(int) bool { return false }) // Parse reports the error
 	for _, p := range pieces {
 		if p.kind == commandPiece && alone(p.name) {
-			return text[:p.start], Command{Name: p.name, Args: p.args}, string(blank(text[:p.end])) + text[p.end:], true
+			end := p.end
+			if isTiming(p.name) { // its code is what comes after it
+				end = p.start + len(p.name)
+			}
+			return text[:p.start], Command{Name: p.name, Args: p.args}, string(blank(text[:end])) + text[end:], true
 		}
 	}
 	return text, Command{}, "", false
