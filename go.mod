@@ -11,7 +11,6 @@ require (
 	github.com/golang/snappy v1.0.0
 	github.com/google/go-dap v0.12.0
 	github.com/google/pprof v0.0.0-20261207092506-5fc685c84086
-	github.com/google/renameio/v2 v2.0.2
 	github.com/rivo/uniseg v0.4.7
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/traefik/yaegi v0.16.1
