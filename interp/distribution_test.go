@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,23 +19,20 @@ import (
 var every = flag.Int("every", 8, "run every `n`th of the Go distribution's test programs")
 
 // TestGoDistribution runs the self-checking programs in the test folder of the Go
-// distribution. Those that are known to fail are listed in testdata, by kind.
+// distribution. Those that are listed in testdata must fail, and the others pass.
 func TestGoDistribution(t *testing.T) {
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	root := filepath.Join(strings.TrimSpace(string(goroot)), "test")
 	if _, missing := os.Stat(root); err != nil || missing != nil || testing.Short() {
 		t.Skip("it is long, and needs a Go distribution with its test folder")
 	}
-	list, err := os.ReadFile("testdata/known_failures.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	known := strings.Fields(string(list))
+	failing, unsteady := knownFailures(t)
 	for i, name := range selfChecking(t, root) {
 		path := filepath.Join(root, name)
 		code, _ := os.ReadFile(path)
 		// A sample leaves out what depends on the clock or the collector, and so on the machine's load.
-		if i%*every != 0 || slices.Contains(known, name) || *every > 1 && regexp.MustCompile(`"(time|runtime)"`).Match(code) {
+		isSampled := *every == 1 || i%*every == 0 && !regexp.MustCompile(`"(time|runtime)"`).Match(code)
+		if unsteady[name] || !isSampled && !failing[name] {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -44,11 +40,33 @@ func TestGoDistribution(t *testing.T) {
 			want, _ := os.ReadFile(strings.TrimSuffix(path, ".go") + ".out")
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			if got := startSession(t).execute(ctx, engine.Cell{Code: string(code), File: path}); got != string(want) {
+			got := startSession(t).execute(ctx, engine.Cell{Code: string(code), File: path})
+			switch passes := got == string(want); {
+			case passes && failing[name]:
+				t.Error("it passes now: take it out of testdata/known_failures.txt, and count it in docs/differences.md")
+			case !passes && !failing[name]:
 				t.Errorf("got\n%.600s\nwant\n%.600s", got, want)
 			}
 		})
 	}
+}
+
+// knownFailures returns the programs that fail, and those that it is no use to run.
+func knownFailures(t *testing.T) (failing, unsteady map[string]bool) {
+	list, err := os.ReadFile("testdata/known_failures.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	failing, unsteady = map[string]bool{}, map[string]bool{}
+	for line := range strings.Lines(string(list)) {
+		line, _, _ = strings.Cut(line, "#")
+		names, isUnsteady := strings.CutPrefix(line, "?")
+		for name := range strings.FieldsSeq(names) {
+			// The list is the interpreter's: compiled code allocates less, and frees sooner.
+			failing[name], unsteady[name] = true, isUnsteady || os.Getenv("TFREPL_COMPILE") == "always"
+		}
+	}
+	return failing, unsteady
 }
 
 // selfChecking lists the programs that only need running, on this platform.

@@ -40,6 +40,7 @@ func jobs() []job {
 		job{"replay-cells", "cells", 200, func(b *bench, _ *kernel, size int) (sampler, error) {
 			return b.replayOf(slices.Repeat([]string{"x := tf.Ones(2, 2)\nx.Add(x)"}, size)...)
 		}},
+		job{"literal", "rows", 2000, func(b *bench, _ *kernel, size int) (sampler, error) { return b.replayOf(literal(size)) }},
 		job{"replay-text", "lines", 50_000, func(b *bench, _ *kernel, size int) (sampler, error) {
 			// The last digits differ on each run, so every line needs the tolerance.
 			return b.replayOf(fmt.Sprintf("for range %d { fmt.Printf(\"%%.9f\\n\", 1+rand.Float64()/1e6) }", size))

@@ -26,7 +26,7 @@ func TestEveryModeRuns(t *testing.T) {
 		if err := b.serve(); err != nil {
 			return err
 		}
-		b.rows, b.scale = []string{"cells", "interrupts", "restarts"}, 0.01
+		b.rows, b.scale = []string{"cells", "types", "stored-types", "resets", "attributes", "interrupts", "restarts"}, 0.01
 		return b.soak()
 	})
 	if err != nil {

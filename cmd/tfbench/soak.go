@@ -33,6 +33,10 @@ var trials = []trial{
 	{"traced", "traced training steps", 1_000_000, 0, trainingSteps("traced")},
 	{"cells", "cells", 5000, 1, each(redeclare)},
 	{"attributes", "ops with a new attribute each", 300_000, 0, newAttributes},
+	{"types", "changed types", 2000, 1, changeTypes("_ = fmt.Sprint(v)", 1<<20)},
+	{"stored-types", "changed types that stay in an interface", 2000, 1, changeTypes("all := []any{v}\n_ = fmt.Sprint(all)", 0)},
+	{"resets", "resets", 500, 1, changeTypes("all := []any{v}\n_ = fmt.Sprint(all)\n%reset", 4<<20)},
+	{"literals", "literals of 10,000 structs", 10, 1, each(pasteData)},
 	{"interrupts", "interrupts", 200, 1, each(interrupt)},
 	{"restarts", "engine restarts", 200, 0, each(restart)},
 }
@@ -62,6 +66,51 @@ func each(once func(*kernel) error) func(*kernel, int) error {
 func redeclare(k *kernel) error {
 	_, err := k.run("x := tf.RandomNormal(256, 256)\nfunc twice(x *tf.Tensor) *tf.Tensor { return x.Add(x) }\ntwice(x).Sum()")
 	return err
+}
+
+// changeTypes runs cells that each declare a type anew, and a value of it with some
+// bytes, which its method uses.
+func changeTypes(use string, bytes int) func(*kernel, int) error {
+	version := 0
+	return each(func(k *kernel) error {
+		version++
+		_, err := k.run(fmt.Sprintf(`type T struct{ field%d int; data []byte }
+func (t T) String() string { return fmt.Sprint(size(t), size(v)) }
+func (t *T) Grow(n int) { t.data = bytes.Repeat([]byte{1}, n) }
+func size(t T) int { return len(t.data) }
+v := T{}
+v.Grow(%d)
+%s`, version, bytes, use))
+		return err
+	})
+}
+
+// literalLimit is how far compiling a literal may raise the engine's peak of memory.
+const literalLimit = 250e6
+
+func pasteData(k *kernel) error {
+	const peak = "{ status, _ := os.ReadFile(`/proc/self/status`); fmt.Println(regexp.MustCompile(`VmHWM:\\s*(\\d+)`).FindStringSubmatch(string(status))[1]) }\n"
+	var before, after float64 // in kB
+	if err := k.scan(peak, &before); err != nil {
+		return err
+	}
+	if err := k.scan(literal(10_000)+peak, &after); err != nil {
+		return err
+	}
+	if rise := 1024 * (after - before); rise > literalLimit {
+		return fmt.Errorf("the peak of memory rose by %s", formatBytes(rise))
+	}
+	return nil
+}
+
+// literal returns a cell of pasted data.
+func literal(rows int) string {
+	var cell strings.Builder
+	cell.WriteString("type row struct{ ID int; Name string; Tags []string }\nrows := []row{\n")
+	for i := range rows {
+		fmt.Fprintf(&cell, "{%d, \"row %[1]d\", []string{\"a\", \"b\"}},\n", i)
+	}
+	return cell.String() + "}\n"
 }
 
 func interrupt(k *kernel) error {
