@@ -12,13 +12,7 @@ type function struct {
 	f func(x *tf.Tensor) *tf.Tensor
 }
 
-func (l *function) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
-	y := l.f(x)
-	if l.traits&givesProbabilities != 0 {
-		markProbabilities(y)
-	}
-	return y
-}
+func (l *function) Forward(x *tf.Tensor, _ bool) *tf.Tensor { return l.f(x) }
 
 func named(name string, f func(x *tf.Tensor) *tf.Tensor) Layer { return &function{base{name: name}, f} }
 

@@ -48,10 +48,28 @@ func python(t *testing.T, args ...string) string {
 	return string(out)
 }
 
+// exportForPython saves a recurrent model of any length and a fine-tuned one.
+func exportForPython(dir string) map[string]nn.Layer {
+	recurrent := nn.Sequential(nn.Embedding(5, 4, nn.MaskZero()), nn.GRU(3, nn.Sequences()), nn.Bidirectional(nn.LSTM(2)))
+	nn.Predict(recurrent, [][]int{{1}})
+	tuned := nn.Sequential(must(nn.Pretrained(must(tf.LoadModel("../../testdata/tunable/keras_lstm")), "serving_default")), nn.Dense(1))
+	must(nn.Trainer{Model: tuned, Loss: nn.MSE, Optimizer: nn.SGD(0.5)}.Fit(nn.Batches(tf.Ones(2, 3, 2), tf.Ones(2), 2)))
+	models := map[string]nn.Layer{"recurrent": recurrent, "tuned": tuned}
+	inputs := map[string]tf.Spec{"recurrent": tf.Input("x", tf.Int64, -1, -1), "tuned": tf.Input("x", tf.Float32, -1, -1, 2)}
+	for name, model := range models {
+		check(tf.SaveModel(filepath.Join(dir, name), tf.Function(func(x *tf.Tensor) *tf.Tensor { return nn.Predict(model, x) }), inputs[name]))
+	}
+	return models
+}
+
 func TestAgainstKeras(t *testing.T) {
 	dir := t.TempDir()
+	exported := exportForPython(dir)
 	python(t, "testdata/reference.py", dir)
 	r := reference(must(tfio.LoadNamed(filepath.Join(dir, "keras.npz"))))
+	for name, model := range exported {
+		wantClose(t, name+" in Python", r.at(name, 1), nn.Predict(model, r.at(name, 0)))
+	}
 	t.Run("layers", r.testLayers)
 	t.Run("state", r.testState)
 	t.Run("names", func(t *testing.T) { r.testNames(t, dir) })

@@ -21,7 +21,7 @@ func Accuracy(y, logits *tf.Tensor) *tf.Tensor {
 
 // BinaryAccuracy is the share of logits that are positive just where their
 // target is past one half. Like all the metrics, it also takes the probabilities
-// of a model that ends in [Sigmoid] or [Softmax].
+// that a Sigmoid or a Softmax gave, as a layer or an op.
 func BinaryAccuracy(y, logits *tf.Tensor) *tf.Tensor {
 	return share(targetsFor("BinaryAccuracy", y, logits).Greater(0.5).Equal(positive(logits)))
 }

@@ -2,8 +2,8 @@ package nn
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -38,23 +38,9 @@ func probabilityLayer(layer Layer) Layer {
 	return nil
 }
 
-// areProbabilities also looks at the op that made a graph's tensor, which tells
-// of a Lambda, a user's layer or a loaded model.
+// areProbabilities also knows the ops that made t, which tell of a Lambda, a user's
+// layer or a loaded model.
 func areProbabilities(t *tf.Tensor) bool {
-	if _, marked := probabilities.get(t); marked || t.Graph() == nil {
-		return marked
-	}
-	maker := t.Name()
-	for _, node := range slices.Backward(t.Graph().Nodes()) {
-		if name, _, _ := strings.Cut(maker, ":"); node.Name != name {
-			continue
-		}
-		switch node.Op {
-		case "Identity", "StopGradient", "Reshape", "Squeeze", "ExpandDims", "Cast", "EnsureShape":
-			maker = node.Inputs[0]
-		default:
-			return node.Op == "Sigmoid" || node.Op == "Softmax"
-		}
-	}
-	return false
+	_, marked := probabilities.get(t)
+	return marked || watch.AreProbabilities(t)
 }

@@ -28,6 +28,7 @@ func TestMetricsCoverTheWholeDataset(t *testing.T) {
 		"Sigmoid":        {Model: nn.Sequential(nn.Frozen(nn.Sigmoid()), nn.Dropout(0.5), nn.Flatten())},
 		"Sigmoid, eager": {Model: nn.Sequential(nn.Sigmoid(), nn.Flatten()), Eager: true},
 		"Lambda":         {Model: nn.Lambda((*tf.Tensor).Sigmoid)},
+		"Lambda, eager":  {Model: nn.Lambda((*tf.Tensor).Sigmoid), Eager: true},
 	} {
 		trainer.Loss, trainer.Metrics = nn.MSE, metrics
 		got := must(trainer.Evaluate(nn.Batches(sixLogits, sixLabels, 4)))
@@ -38,6 +39,9 @@ func TestMetricsCoverTheWholeDataset(t *testing.T) {
 	}
 	many := nn.Predict(nn.Sigmoid(), sixLogits.Tile(50, 1))
 	wantClose(t, "after Predict", nn.BinaryAccuracy(sixLabels.Tile(50), many), 0.5)
+	wantClose(t, "a part of an op's result", nn.Precision(sixLabels, sixLogits.Sigmoid().Slice(":, 0")), 2.0/3)
+	wantClose(t, "a traced function's result", nn.Recall(sixLabels, tf.Function((*tf.Tensor).Sigmoid).Call(sixLogits)), 0.5)
+	wantClose(t, "logits from 0 to 1", nn.Recall(sixLabels, sixLogits.Sigmoid().Mul(1)), 1)
 	wantClose(t, "top 2", nn.TopKAccuracy(2)(tf.Const([]int{0, 1, 2}), tf.Const([]float32{1, 2, 3}).Tile(3, 1)), 2.0/3)
 	if auc := nn.AUC(tf.Ones(6), sixLogits).Item(); !math.IsNaN(auc) {
 		t.Errorf("got %v for one class", auc)

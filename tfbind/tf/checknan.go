@@ -106,7 +106,7 @@ func checkNumbers(op string, at *site, operands, results []*Tensor) *Error {
 		return e
 	}
 	for _, t := range results {
-		if t.dtype != Variant && extentOf(t).finite() { // a list may hide anything
+		if !t.differentiable() || t.dtype != Variant && extentOf(t).finite() { // a list may hide anything
 			continue
 		}
 		if e == nil {

@@ -88,6 +88,7 @@ func (s scope) dispatch(k *kernel, inputs, outputs []*Tensor) []*Tensor {
 	default:
 		outputs = k.executeRecorded(s.device, inputs, outputs)
 	}
+	k.meaning.mark(inputs, outputs)
 	record(k, s.site, inputs, outputs)
 	return outputs
 }

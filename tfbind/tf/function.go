@@ -125,6 +125,8 @@ func (f *Func) call(args []any, results []*Tensor) []*Tensor {
 	for i, t := range tr.results {
 		if t == nil {
 			results = slices.Insert(results, i, nil)
+		} else {
+			results[i].native.probabilities = t.native.probabilities
 		}
 	}
 	return results

@@ -158,7 +158,7 @@ func CustomGradient(y *Tensor, backward func(upstream *Tensor) []*Tensor, inputs
 	markOpaque()
 	y = y.value()
 	result := y.awaitingRule()
-	tell(nil, &customRule{name: op, replaced: y, backward: backward}, inputs, []*Tensor{result})
+	tell(&customRule{name: op, replaced: y, backward: backward}, inputs, []*Tensor{result})
 	return result
 }
 

@@ -67,6 +67,7 @@ type kernel struct {
 	values  map[string]any
 	blocks  bool // it may wait for ever, so an interrupt must cancel it
 	keeps   bool // see keepsState
+	meaning meaning
 	idle    *idleOps
 
 	runs      string      // the name that TensorFlow knows it by: def's, or a function's
@@ -178,6 +179,7 @@ func (p *prepared) newKernel(inputs []*Tensor, counts []int) *kernel {
 		k.outputs += n
 	}
 	k.findFunctions()
+	k.meaning = meaningOf(def.Name)
 	k.keeps = k.keeps || k.keepsState()
 	return k.runnable()
 }

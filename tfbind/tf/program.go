@@ -289,7 +289,7 @@ func (p *program) withGradient(g *graphdef.Gradient, inputs, captures []*Tensor)
 			return gradients
 		}
 		outputs[i] = y.awaitingRule()
-		tell(nil, &customRule{name: "CustomGradient", backward: backward}, inputs, outputs[i:i+1])
+		tell(&customRule{name: "CustomGradient", backward: backward}, inputs, outputs[i:i+1])
 	}
 	return outputs
 }

@@ -128,7 +128,7 @@ func record(k *kernel, at *site, inputs, outputs []*Tensor) {
 		return
 	}
 	if slices.ContainsFunc(outputs, (*Tensor).differentiable) && !stopsGradient(k.def.Name) {
-		tellAt(at, k, nil, inputs, outputs)
+		keep(k, nil, at, inputs, outputs)
 	}
 }
 
@@ -136,12 +136,11 @@ func stopsGradient(op string) bool {
 	return op == "StopGradient" || op == "ZerosLike" || op == "OnesLike"
 }
 
-// tell passes an entry to whoever keeps it: an explicit graph, or the open tapes.
-func tell(k *kernel, custom *customRule, inputs, outputs []*Tensor) {
-	tellAt(nil, k, custom, inputs, outputs)
-}
+// tell is record for what stands in place of ops.
+func tell(custom *customRule, inputs, outputs []*Tensor) { keep(nil, custom, nil, inputs, outputs) }
 
-func tellAt(at *site, k *kernel, custom *customRule, inputs, outputs []*Tensor) {
+// keep passes an entry to whoever keeps it: an explicit graph, or the open tapes.
+func keep(k *kernel, custom *customRule, at *site, inputs, outputs []*Tensor) {
 	if len(outputs) > 0 && outputs[0].graph.explicit() {
 		outputs[0].graph.remember(k, custom, inputs, outputs)
 		// A branch or a loop reads variables through the graph around it.
@@ -162,7 +161,7 @@ func tellAt(at *site, k *kernel, custom *customRule, inputs, outputs []*Tensor) 
 // recordOpaque tells the tapes of results that come from inputs by other means
 // than ops, so that a gradient through them is an error rather than missing.
 func recordOpaque(name string, inputs, outputs []*Tensor) {
-	tell(nil, &customRule{name: name, reason: "it has no gradient, though the model's or graph's Func has"}, inputs, outputs)
+	tell(&customRule{name: name, reason: "it has no gradient, though the model's or graph's Func has"}, inputs, outputs)
 }
 
 // recording reports whether a tape follows t. A [Func] that is called on such a

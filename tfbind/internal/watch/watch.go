@@ -52,5 +52,8 @@ var Variables Channel[any]
 // a model that is running. tf asks while it traces, and while NaNChecks is not 0.
 var Parts Channel[*string]
 
+// AreProbabilities reports whether a *tf.Tensor comes of a Sigmoid or a Softmax. Package tf sets it.
+var AreProbabilities func(tensor any) bool
+
 // NaNChecks counts the calls of tf.CheckNaN that are running.
 var NaNChecks atomic.Int32

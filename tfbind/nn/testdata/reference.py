@@ -139,6 +139,12 @@ def named_case(folder: Path) -> None:
     np.savez(folder / "ordered.npz", *model.get_weights())
 
 
+def exported_cases(folder: Path) -> None:
+    for name, x in {"recurrent": PADDED, "tuned": normal(3, 6, 2)}.items():
+        model = tf.saved_model.load(folder / name)
+        keep(name, [x, model.signatures["serving_default"](x=tf.constant(x))["output_0"]])
+
+
 def metric_cases() -> None:
     logits, labels = normal(50, 5).round(1), random.integers(4, size=50)
     soft, guesses = np.array(tf.nn.softmax(logits.astype(np.float64))), logits.argmax(1)
@@ -247,4 +253,5 @@ if __name__ == "__main__":
     optimizer_cases()
     fit_cases()
     named_case(Path(sys.argv[1]))
+    exported_cases(Path(sys.argv[1]))
     np.savez(Path(sys.argv[1], "keras.npz"), **results)
