@@ -45,6 +45,9 @@ func MethodChanges() int64 { return methodChanges.Load() }
 // before either is made public. The result says whether a public form became
 // outdated, which calls for [Upgrade].
 func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
+	if slices.ContainsFunc(t.methods.Load().visible(), func(key MethodKey) bool { return !methods[key].IsValid() }) {
+		t.keepForm()
+	}
 	typesLock.Lock()
 	defer typesLock.Unlock()
 	set := &methodSet{entries: map[MethodKey]*rtype.Forwarder{}}

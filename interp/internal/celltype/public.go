@@ -47,6 +47,29 @@ func (t *Type) Public() reflect.Type {
 	return public
 }
 
+// PublicIn is [Type.Public] for a value that enters the compiled interface iface. If t has
+// lost one of its methods since the code was compiled, that is a form which still has it.
+func (t *Type) PublicIn(iface reflect.Type) reflect.Type {
+	public, fuller := t.Public(), t.fuller.Load()
+	if fuller == nil || public.Implements(iface) {
+		return public
+	}
+	for _, form := range *fuller {
+		if form.Implements(iface) {
+			return form
+		}
+	}
+	return public
+}
+
+func (t *Type) keepForm() {
+	forms := []reflect.Type{t.Public()}
+	if earlier := t.fuller.Load(); earlier != nil {
+		forms = append(forms, *earlier...)
+	}
+	t.fuller.Store(&forms)
+}
+
 // A publicBuilder holds new forms back until all that they refer to is complete.
 type publicBuilder struct {
 	forms   map[*Type]reflect.Type

@@ -44,6 +44,8 @@ type Type struct {
 	id      int
 	storage reflect.Type
 	public  atomic.Pointer[reflect.Type]
+	// fuller has the public form before each loss of a method, the latest first.
+	fuller  atomic.Pointer[[]reflect.Type]
 	users   map[*Type]bool // types whose public form is built from this one's
 	methods atomic.Pointer[methodSet]
 }

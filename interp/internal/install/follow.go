@@ -49,58 +49,94 @@ func (c *installation) follow(constants []constantChange) {
 		}
 		c.noteDerived(k.change, func(d derivation) bool { return d.uses[k.name] == k.binding && d.file != c.File })
 	}
-	refusing := c.refusals(revalued, c.host.Warn)
-	methods := map[[2]types.Object]*change{}
+	f := &follower{installation: c, constants: constants, edits: edits, methodChanges: map[[2]types.Object]*change{}}
+	f.refusing = c.refusals(revalued, c.host.Warn)
 	for _, p := range c.Installer.pieces.Alive() {
-		if *p.isReplaced && !p.hasLiteral {
-			continue
-		}
-		var names []string
-		var causes []*change
-		for _, k := range constants {
-			if p.uses[k.name] == k.binding && !refusing[p.cell.File] {
-				names, causes = append(names, k.name), append(causes, k.change)
-			}
-		}
-		for _, s := range p.selections {
-			causes = append(causes, c.followSelection(p, s, edits, methods)...)
-		}
-		if len(causes) == 0 {
-			continue
-		}
-		if err := c.recompile(p, names); err != nil {
-			for _, cause := range causes {
-				cause.keptBy(p, err)
-			}
+		if !*p.isReplaced || p.hasLiteral {
+			f.take(p)
 		}
 	}
 }
 
-// followSelection returns the changes of methods for which p must be compiled again.
-// Like a function, a method of another type is not followed.
-func (c *installation) followSelection(p *piece, s selection, edits []check.MethodEdit, known map[[2]types.Object]*change) (causes []*change) {
-	for _, edit := range edits {
+// A follower takes the earlier pieces through the changes of one cell.
+type follower struct {
+	*installation
+	constants     []constantChange
+	edits         []check.MethodEdit
+	refusing      map[*token.File]bool        // the cells that keep the old constants
+	methodChanges map[[2]types.Object]*change // by the old member and the new method
+}
+
+func (f *follower) take(p *piece) {
+	var names []string
+	var causes []*change
+	for _, k := range f.constants {
+		if p.uses[k.name] == k.binding && !f.refusing[p.cell.File] {
+			names, causes = append(names, k.name), append(causes, k.change)
+		}
+	}
+	for _, s := range p.selections {
+		causes = append(causes, f.changesOf(p, s)...)
+	}
+	if len(causes) == 0 {
+		f.checkConversions(p)
+		return
+	}
+	if err := f.recompile(p, names); err != nil {
+		p.isBehind = p.isBehind || len(causes) > len(names)
+		for _, cause := range causes {
+			cause.keptBy(p, err)
+		}
+	}
+}
+
+// changesOf returns the changes of methods for which s must be compiled again. Like a
+// function, a method of another type is not followed.
+func (f *follower) changesOf(p *piece, s selection) (causes []*change) {
+	for _, edit := range f.edits {
 		if edit.Method.Name() != s.object.Name() {
 			continue
 		}
-		_, isParameter := types.Unalias(s.receiver).(*types.TypeParam)
-		found, ambiguous, _ := types.LookupFieldOrMethod(s.receiver, true, s.object.Pkg(), s.object.Name())
+		found, index, _ := types.LookupFieldOrMethod(s.receiver, true, s.object.Pkg(), s.object.Name())
 		method, _ := found.(*types.Func)
-		isEdited := method != nil && method.Origin() == edit.Method
-		if !isParameter && !isEdited && (found != nil || ambiguous == nil) {
-			continue
-		}
-		key := [2]types.Object{originOf(s.object), edit.Method}
-		if known[key] == nil {
-			known[key] = c.newMethodChange(key[0], edit)
-		}
-		if isEdited && !types.Identical(method.Type(), s.object.Type()) {
-			known[key].keptBy(p, nil)
-		} else {
-			causes = append(causes, known[key])
+		_, isParameter := types.Unalias(s.receiver).(*types.TypeParam) // so it depends on the instance
+		isEdited, isAmbiguous := method != nil && method.Origin() == edit.Method, found == nil && index != nil
+		switch {
+		case isEdited && !types.Identical(method.Type(), s.object.Type()):
+			p.isBehind = true
+			f.methodChange(originOf(s.object), edit).keptBy(p, nil)
+		case isEdited, isAmbiguous, isParameter:
+			causes = append(causes, f.methodChange(originOf(s.object), edit))
 		}
 	}
 	return causes
+}
+
+// checkConversions notes if p names a type, and needs a method that this has lost without
+// selecting it, as by putting a value in an interface.
+func (f *follower) checkConversions(p *piece) {
+	i := slices.IndexFunc(f.edits, func(edit check.MethodEdit) bool {
+		named := p.uses[edit.On.Obj().Name()]
+		return edit.Replaced != nil && named != nil && named.Object == edit.On.Obj()
+	})
+	if i < 0 || p.isBehind || *p.isReplaced {
+		return
+	}
+	again, _, err := f.recheck(p, p.fixed)
+	if err != nil {
+		p.isBehind = true
+		f.methodChange(f.edits[i].Replaced, f.edits[i]).keptBy(p, err)
+		return
+	}
+	again.Discard()
+}
+
+func (f *follower) methodChange(old types.Object, edit check.MethodEdit) *change {
+	key := [2]types.Object{old, edit.Method}
+	if f.methodChanges[key] == nil {
+		f.methodChanges[key] = f.newMethodChange(old, edit)
+	}
+	return f.methodChanges[key]
 }
 
 func originOf(member types.Object) types.Object {

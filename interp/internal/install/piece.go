@@ -29,6 +29,7 @@ type piece struct {
 	fixed      map[string]*check.Binding
 	selections []selection
 	hasLiteral bool
+	isBehind   bool // it has kept a method that a later cell replaced
 
 	// These are for a function or method.
 	decl *ast.FuncDecl
@@ -64,7 +65,7 @@ func (c *installation) cut() map[ast.Node]any {
 			continue
 		}
 		p := c.newPiece(statement)
-		p.cell.Stmts, p.title = []ast.Stmt{statement}, "a function literal"
+		p.cell.Stmts, p.title = append([]ast.Stmt{statement}, c.labelsBeside(statement)...), "a function literal"
 		if names := check.DeclaredVariables(statement); len(names) > 0 {
 			p.title = names[0].Name
 		}
@@ -80,6 +81,8 @@ func (c *installation) separateStatements() []ast.Stmt {
 	var all []ast.Stmt
 	for _, node := range topLevel(c.Cell.Cell) {
 		switch node := node.(type) {
+		case *ast.AssignStmt:
+			all = append(all, onlyLiterals(node))
 		case ast.Stmt:
 			all = append(all, node)
 		case *ast.GenDecl:
@@ -90,6 +93,34 @@ func (c *installation) separateStatements() []ast.Stmt {
 		}
 	}
 	return all
+}
+
+// onlyLiterals drops the assignments of a := that have no function literal. By itself the
+// statement declares all its names, which it could not do from nil.
+func onlyLiterals(s *ast.AssignStmt) *ast.AssignStmt {
+	if s.Tok != token.DEFINE || len(s.Lhs) != len(s.Rhs) {
+		return s
+	}
+	kept := &ast.AssignStmt{TokPos: s.TokPos, Tok: s.Tok}
+	for i, value := range s.Rhs {
+		if len(outermostLiterals(value)) > 0 {
+			kept.Lhs, kept.Rhs = append(kept.Lhs, s.Lhs[i]), append(kept.Rhs, value)
+		}
+	}
+	if len(check.DeclaredVariables(kept)) == 0 {
+		return s
+	}
+	return kept
+}
+
+// labelsBeside returns an empty statement for each label that a goto in s may lead to.
+func (c *installation) labelsBeside(s ast.Stmt) (labels []ast.Stmt) {
+	for _, other := range c.Stmts {
+		if labeled, ok := other.(*ast.LabeledStmt); ok && other != s {
+			labels = append(labels, &ast.LabeledStmt{Label: &ast.Ident{Name: labeled.Label.Name, NamePos: s.End()}, Colon: s.End(), Stmt: &ast.EmptyStmt{Semicolon: s.End()}})
+		}
+	}
+	return labels
 }
 
 func topLevel(cell *source.Cell) (all []ast.Node) {
@@ -202,35 +233,17 @@ func (in *Installer) recompile(p *piece, constants []string) error {
 	for _, name := range constants {
 		fixed[name] = in.Scope.Detach(p.uses[name].Object)
 	}
-	names := maps.Clone(p.uses)
-	maps.Copy(names, fixed)
-
-	cell, origins := *p.cell, map[ast.Node]any{}
-	switch {
-	case p.decl == nil:
-		for _, literal := range outermostLiterals(cell.Stmts[0]) {
-			origins[literal] = p
-		}
-	case *p.isReplaced:
-		// Only the closures that it has made are left, so it is compiled under another name.
-		renamed := *p.decl
-		renamed.Name = &ast.Ident{Name: p.decl.Name.Name + lower.Generated, NamePos: p.decl.Name.Pos()}
-		cell.Decls, origins[&renamed] = []ast.Decl{&renamed}, p
-	default:
-		origins[p.decl] = p
-	}
-	view := in.Scope.View(names)
-	checked, err := view.Check(&cell)
-	if err != nil || *p.isReplaced {
-		defer checked.Discard()
-	}
+	c, view, err := in.recheck(p, fixed)
 	if err != nil {
 		return err
 	}
-	c := in.newInstallation(checked, Host{})
-	if p.decl != nil && !*p.isReplaced && c.changesType(p.decl, names) {
-		checked.Discard()
-		return fmt.Errorf("the type of %s would change", p.decl.Name.Name)
+	if *p.isReplaced {
+		defer c.Discard() // the method that it has been renamed to
+	}
+	root := topLevel(c.Cell.Cell)[0]
+	origins := map[ast.Node]any{root: p}
+	for _, literal := range outermostLiterals(root) {
+		origins[literal] = p
 	}
 	if _, err := c.compile(origins, false); err != nil {
 		return err
@@ -240,8 +253,33 @@ func (in *Installer) recompile(p *piece, constants []string) error {
 			view.Bind(d) // whose object has the new body
 		}
 	}
-	p.fixed, p.selections = fixed, c.selectionsIn(topLevel(&cell)[0])
+	p.fixed, p.selections, p.isBehind = fixed, c.selectionsIn(root), false
 	return nil
+}
+
+// recheck checks p as a cell of its own, in a view of the names that it had. Unless there
+// is an error, the result must be compiled or discarded.
+func (in *Installer) recheck(p *piece, fixed map[string]*check.Binding) (_ *installation, view *check.Scope, err error) {
+	names, cell := maps.Clone(p.uses), *p.cell
+	maps.Copy(names, fixed)
+	if *p.isReplaced {
+		// Only the closures that it has made are left, so it gets another name.
+		renamed := *p.decl
+		renamed.Name = &ast.Ident{Name: p.decl.Name.Name + lower.Generated, NamePos: p.decl.Name.Pos()}
+		cell.Decls = []ast.Decl{&renamed}
+	}
+	view = in.Scope.View(names)
+	checked, err := view.Check(&cell)
+	if err != nil {
+		checked.Discard()
+		return nil, nil, err
+	}
+	c := in.newInstallation(checked, Host{})
+	if p.decl != nil && !*p.isReplaced && c.changesType(p.decl, names) {
+		checked.Discard()
+		return nil, nil, fmt.Errorf("the type of %s would change", p.decl.Name.Name)
+	}
+	return c, view, nil
 }
 
 // changesType reports whether a function that was checked again, among these names,

@@ -17,8 +17,11 @@ type Box struct {
 }
 
 func (o Box) Func() reflect.Value {
-	return unary(o.Value.Storage(), o.Interface, func(v reflect.Value) reflect.Value { return rtype.Retype(v, o.Value.Public()) })
+	return unary(o.Value.Storage(), o.Interface, func(v reflect.Value) reflect.Value { return rtype.Retype(v, o.Form()) })
 }
+
+// Form returns the type that the value has in the interface.
+func (o Box) Form() reflect.Type { return o.Value.PublicIn(o.Interface) }
 
 // Assert is a type assertion. With CommaOK it also returns whether it holds, and
 // does not panic.
