@@ -55,12 +55,14 @@ func latestIn(dir string) (string, error) {
 	if named == "" {
 		return "", fmt.Errorf("%s is empty, cut short or corrupt: it has no model_checkpoint_path", state)
 	}
-	full := named
-	if !filepath.IsAbs(named) {
-		full = filepath.Join(dir, named)
+	// A folder that was moved, copied or downloaded still names the place where it was
+	// written, and what is there now may be newer.
+	inside := filepath.Join(dir, named[strings.LastIndexAny(named, `/\`)+1:])
+	places := []string{filepath.Join(dir, named), inside}
+	if filepath.IsAbs(named) {
+		places = []string{inside, named}
 	}
-	// A folder that was moved or downloaded still names the place where it was written.
-	for _, prefix := range []string{full, filepath.Join(dir, named[strings.LastIndexAny(named, `/\`)+1:])} {
+	for _, prefix := range places {
 		if exists(indexPath(prefix)) {
 			return prefix, nil
 		}

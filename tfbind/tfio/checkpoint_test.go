@@ -1,7 +1,9 @@
 package tfio
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -29,6 +31,11 @@ func TestAFolderOpensItsLatestCheckpoint(t *testing.T) {
 		wantSame(t, state, must(Load("run"))[0], tf.Const(2))
 		wantSame(t, state, must(Load("run/checkpoint"))[0], tf.Const(2))
 	}
+	original := filepath.Join(t.TempDir(), "é.ckpt-2")
+	check(Save(original, []*tf.Tensor{tf.Const(3)}))
+	check(os.WriteFile("run/checkpoint", fmt.Appendf(nil, "model_checkpoint_path: %q", original), 0o666))
+	wantSame(t, "a copy of a folder", must(Load("run"))[0], tf.Const(2))
+
 	for state, cause := range map[string]string{"": "empty", earlier: "no model_checkpoint_path", `model_checkpoint_path: "ckpt-3"`: `"ckpt-3"`} {
 		check(os.WriteFile("run/checkpoint", []byte(state), 0o666))
 		_, err := Load("run")
@@ -57,7 +64,7 @@ func TestOtherFilesOfTensorFlowAreRefusedByName(t *testing.T) {
 	}
 	for path, cause := range map[string]string{
 		"old.ckpt": "V1", "old-100": "V1", "sharded": "V1", "m.ckpt.meta": "prefix m.ckpt", "m.tflite": "tf.lite.Interpreter",
-		"m.data-00000-of-00001": "prefix, m", "a.tfrecord": "tfdata.Records", "a.csv.gz": "LoadCSV",
+		"m.data-00000-of-00001": "prefix, m", "a.tfrecord": "tfdata.Records", "a.csv.gz": "LoadCSV", "ckpt-9": "ckpt-9.index", "g.pb": "LoadGraph",
 	} {
 		_, err := Load(path)
 		wantError(t, err, path, cause)

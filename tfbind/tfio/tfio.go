@@ -118,6 +118,9 @@ func load(path string) (entries []entry, err error) {
 		if err != nil && namesCheckpoint(path) {
 			f, err = format{read: readCheckpoint}, nil
 		}
+		if errors.Is(err, errExtension) && !exists(path) {
+			return fmt.Errorf("there is no such file, nor a checkpoint's %s; %w", filepath.Base(indexPath(path)), err)
+		}
 		if err != nil {
 			return err
 		}
@@ -137,6 +140,8 @@ func load(path string) (entries []entry, err error) {
 }
 
 var (
+	errExtension = errors.New("unknown extension")
+
 	checkpointExtension = regexp.MustCompile(`^\.ckpt(-\d+)?$`)
 	shardExtension      = regexp.MustCompile(`^\.data-\d+-of-\d+$`)
 )
@@ -164,7 +169,7 @@ func formatOf(path string) (format, error) {
 	case imageEncoders[ext] != nil:
 		return format{}, errors.New("images are read and written with tfio.LoadImage and tfio.SaveImage")
 	default:
-		return format{}, fmt.Errorf("unknown extension %q; want .npy, .npz, .safetensors or .ckpt", ext)
+		return format{}, fmt.Errorf("%w %q; want .npy, .npz, .safetensors or .ckpt", errExtension, ext)
 	}
 }
 
