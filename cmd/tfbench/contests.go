@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -20,10 +21,16 @@ func (c *contest) enter(b *bench, l language) (*kernel, error) {
 // in work/ declares.
 func loopContest(b *bench, r row, c *contest) error {
 	c.warmUp = !r.accuracy // an epoch's tracing is part of its cost
-	for _, l := range languages {
+	for i, l := range languages {
+		if r.floor == "yaegi" {
+			l.env = []string{"TFREPL_COMPILE=off"} // the row is the interpreter's
+		}
 		k, err := c.enter(b, l)
 		if err != nil {
 			return err
+		}
+		if i == 0 && c.warmUp {
+			c.settle = k.settle
 		}
 		for _, cell := range cellsOf(r.name, l) {
 			if _, err := k.run(cell); err != nil {
@@ -48,6 +55,16 @@ func (k *kernel) timer(l language, count int) sampler {
 		s.cost /= float64(count)
 		return s, err
 	}
+}
+
+// settle is a [contest]'s, and goes by what the last timed cell has said.
+func (k *kernel) settle() (disturbed bool, err error) {
+	isBuilding := func() bool { return strings.Contains(k.shown, "is being compiled") }
+	disturbed = isBuilding() || strings.Contains(k.shown, "compiled meanwhile")
+	for again := disturbed; again && err == nil; again = isBuilding() {
+		_, err = k.run("%time time.Sleep(200 * time.Millisecond)")
+	}
+	return disturbed, err
 }
 
 // cellsOf returns the cells that declare a row's work and result.

@@ -22,6 +22,10 @@ func TestEveryModeRuns(t *testing.T) {
 		if err := b.speed(); err != nil {
 			return err
 		}
+		b.rows = []string{"maze", "once"}
+		if err := b.plain(); err != nil {
+			return err
+		}
 		b.rows = nil
 		if err := b.serve(); err != nil {
 			return err
@@ -32,7 +36,7 @@ func TestEveryModeRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"| add |", "(C) |", "(yaegi) |", "| Their 99th percentile |", "| 0 of ", "| 2 interrupts |", "| 2 engine restarts |"} {
+	for _, want := range []string{"| add |", "(C) |", "(yaegi) |", "| maze |", "| once, from the cache |", "| Their 99th percentile |", "| 0 of ", "| 2 interrupts |", "| 2 engine restarts |"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &out)
 		}

@@ -20,6 +20,7 @@ import (
 // A language is how to start a kernel, and how to say the same things to each.
 type language struct {
 	argv      func(b *bench) []string // the connection file follows
+	env       []string
 	extension string
 	// firstResult is a new kernel's first cell, and timed prints the seconds
 	// that work(%d) takes and then the value of result().
@@ -31,7 +32,7 @@ var (
 		argv:        func(b *bench) []string { return []string{b.tfrepl, "kernel", "-f"} },
 		extension:   ".cell",
 		firstResult: "a := tf.Const([][]float32{{1, 2}, {3, 4}})\na.MatMul(a)",
-		timed:       "began := time.Now()\nwork(%d)\nfmt.Println(time.Since(began).Seconds(), result())",
+		timed:       "%%%%time\nbegan := time.Now()\nwork(%d)\nfmt.Println(time.Since(began).Seconds(), result())",
 	}
 	pythonCells = language{
 		argv:        func(b *bench) []string { return []string{b.python, "-m", "ipykernel_launcher", "-f"} },
@@ -50,6 +51,7 @@ type kernel struct {
 	cmd      *exec.Cmd
 	launched time.Time
 	exited   chan struct{}
+	shown    string // the displays of the last cell, as JSON
 }
 
 // launch starts a kernel on loopback. The caller must call stop.
@@ -68,6 +70,7 @@ func (b *bench) launch(l language) (*kernel, error) {
 
 	argv := append(l.argv(b), file)
 	k := &kernel{cmd: b.command(argv[0], argv[1:]...), launched: time.Now(), exited: make(chan struct{})}
+	k.cmd.Env = append(k.cmd.Env, l.env...)
 	var log strings.Builder
 	k.cmd.Stderr, k.cmd.WaitDelay = &log, time.Second
 	if err := k.cmd.Start(); err != nil {
@@ -120,7 +123,11 @@ func (k *kernel) await(id string) (string, error) {
 		return "", &failure
 	}
 	var stdout strings.Builder
+	k.shown = ""
 	for _, m := range published {
+		if m.Header.Type == "display_data" {
+			k.shown += string(m.Content)
+		}
 		var stream struct{ Name, Text string }
 		if m.Header.Type == "stream" && json.Unmarshal(m.Content, &stream) == nil && stream.Name == "stdout" {
 			stdout.WriteString(stream.Text)

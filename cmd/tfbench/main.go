@@ -2,6 +2,7 @@
 // Run it from the module's folder:
 //
 //	go run ./cmd/tfbench [-python PATH] [-rows add,step]   speed, side by side
+//	go run ./cmd/tfbench plain [-rows maze,once]           ordinary Go, beside compiled Go and CPython
 //	go run ./cmd/tfbench growth [-rows npz,plot]           time at ten times the size
 //	go run ./cmd/tfbench soak [-scale 0.1]                 what a long session leaks
 //	go run ./cmd/tfbench serve [-rows requests]            the example service under load
@@ -32,7 +33,7 @@ import (
 
 // sources holds what the kernels run: Go cells, their Python twins and the C floor.
 //
-//go:embed work/*.cell work/*.py work/*.c work/growth.txtar
+//go:embed work/*.cell work/*.py work/*.c work/*.txtar
 var sources embed.FS
 
 func source(name string) string {
@@ -56,7 +57,7 @@ type bench struct {
 
 func main() {
 	b := &bench{out: os.Stdout}
-	modes := map[string]func() error{"speed": b.speed, "growth": b.growth, "soak": b.soak, "serve": b.serve, "modules": b.modules}
+	modes := map[string]func() error{"speed": b.speed, "growth": b.growth, "soak": b.soak, "serve": b.serve, "modules": b.modules, "plain": b.plain}
 	flag.StringVar(&b.tfrepl, "tfrepl", "", "measure this `binary` (default: build ./cmd/tfrepl)")
 	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("TFREPL_TEST_PYTHON"), "python3"), "a Python `binary` that has tensorflow, ipykernel 7.2 or later, and nbval")
 	flag.StringVar(&b.fashion, "fashion-mnist", "/usr/share/datasets/fashion-mnist", "the `folder` of Fashion-MNIST's four .gz files")
@@ -67,7 +68,7 @@ func main() {
 		return nil
 	})
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: tfbench [speed | growth | soak | serve | modules] [flags]")
+		fmt.Fprintln(os.Stderr, "usage: tfbench [speed | growth | soak | serve | modules | plain] [flags]")
 		flag.PrintDefaults()
 	}
 	mode, args := "speed", os.Args[1:]

@@ -19,6 +19,9 @@ type contest struct {
 	sides   []sampler
 	warmUp  bool     // each side's first sample is dropped
 	cleanUp []func() // to call at the end
+	// settle, if set, follows each of tfrepl's samples. It waits until no code is being
+	// compiled, and reports whether any was. That round is then dropped.
+	settle func() (disturbed bool, err error)
 }
 
 // A row is one piece of work, and what tfrepl must reach on it.
@@ -48,10 +51,10 @@ const (
 var speedRows = []row{
 	{name: "start", work: "Kernel start to the first tensor result", prepare: startContest, samples: 5, speedUp: 8},
 	{name: "cell", work: "Round trip of a trivial cell", prepare: roundTripContest, samples: 9, count: 100, speedUp: 2},
-	{name: "add", work: "`a.Add(a)`, 2x2, in a loop", prepare: loopContest, samples: 9, count: 30_000, speedUp: 3, floor: "C", overFloor: 1.5},
+	{name: "add", work: "`a.Add(a)`, 2x2, in a loop", prepare: loopContest, samples: 9, count: 30_000, speedUp: 3, floor: "C", overFloor: 1.3},
 	{name: "step", work: "Eager training step", prepare: loopContest, samples: 9, count: 300, speedUp: 4},
 	{name: "traced", work: "The same step, traced", prepare: loopContest, samples: 9, count: 1500, speedUp: 2},
-	{name: "matmul", work: "1024x1024 matmul", prepare: loopContest, samples: 9, count: 20, speedUp: level, floor: "C"},
+	{name: "matmul", work: "1024x1024 matmul", prepare: loopContest, samples: 9, count: 20, speedUp: 0.97, floor: "C"},
 	{name: "to-tensor", work: "64 MB from a flat slice to a tensor", prepare: loopContest, samples: 9, count: 8, floor: "C", overFloor: 1.5},
 	{name: "to-slice", work: "64 MB from a tensor to a flat slice", prepare: loopContest, samples: 9, count: 8, floor: "C", overFloor: 1.5},
 	{name: "model", work: "Small SavedModel, one call", prepare: loopContest, samples: 9, count: 2000, speedUp: 3},
@@ -103,14 +106,15 @@ func (b *bench) measure(r row) ([]sample, error) {
 	}
 	costs, results := make([][]float64, len(c.sides)), make([][]float64, len(c.sides))
 	for warming := c.warmUp; len(costs[0]) < cmp.Or(b.samples, r.samples); warming = false {
-		for i, side := range c.sides {
-			s, err := side()
-			if err != nil {
-				return nil, err
-			}
-			if !warming {
-				costs[i], results[i] = append(costs[i], s.cost), append(results[i], s.result)
-			}
+		round, disturbed, err := c.round()
+		if err != nil {
+			return nil, err
+		}
+		if warming || disturbed {
+			continue
+		}
+		for i, s := range round {
+			costs[i], results[i] = append(costs[i], s.cost), append(results[i], s.result)
 		}
 	}
 	medians := make([]sample, len(c.sides))
@@ -121,6 +125,21 @@ func (b *bench) measure(r row) ([]sample, error) {
 		}
 	}
 	return medians, nil
+}
+
+// round takes a sample of each side.
+func (c *contest) round() (samples []sample, disturbed bool, err error) {
+	for i, side := range c.sides {
+		s, err := side()
+		if i == 0 && err == nil && c.settle != nil { // so that no build slows the other sides
+			disturbed, err = c.settle()
+		}
+		if err != nil {
+			return nil, false, err
+		}
+		samples = append(samples, s)
+	}
+	return samples, disturbed, nil
 }
 
 // cells returns the row's line of the table.

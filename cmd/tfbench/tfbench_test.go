@@ -60,3 +60,15 @@ func TestAnUnknownRowIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestARoundDuringABuildIsDropped(t *testing.T) {
+	r, order := fixed([2]float64{1, 1}, 99, 99, 1, 10, 99, 99, 3, 30, 2, 20)
+	prepare := r.prepare
+	r.prepare = func(b *bench, r row, c *contest) error {
+		c.settle = func() (bool, error) { return len(*order) == 5, nil }
+		return prepare(b, r, c)
+	}
+	if medians, err := (&bench{}).measure(r); err != nil || medians[0].cost != 2 || medians[1].cost != 20 {
+		t.Errorf("got %v and %v", medians, err)
+	}
+}
