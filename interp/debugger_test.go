@@ -26,10 +26,10 @@ type debugClient struct {
 	ended chan string // what the cell that was begun has printed
 }
 
-func startDebugging(t *testing.T) *debugClient {
+func startDebugging(t *testing.T, env ...string) *debugClient {
 	t.Parallel()
 	c := &debugClient{testSession: new(testSession), t: t, stops: make(chan dap.StoppedEventBody, 10), ended: make(chan string, 1)}
-	c.Client = engine.Start(engine.Options{Dir: t.TempDir(), Frontend: engine.Frontend{Notebook: true}, Output: func(event engine.Event) {
+	c.Client = engine.Start(engine.Options{Dir: t.TempDir(), Env: env, Frontend: engine.Frontend{Notebook: true}, Output: func(event engine.Event) {
 		if event.Kind != engine.Debug {
 			c.take(event)
 			return
@@ -349,3 +349,49 @@ func TestRandomProgramsUnderTheDebugger(t *testing.T) {
 }
 
 var local = regexp.MustCompile(`^(\(debug\) )?\w+ = `)
+
+// hotSpin runs compiled from its start, under TFREPL_COMPILE=always.
+const hotSpin = `var over atomic.Bool
+func spin() {
+	turns := 0
+	fmt.Println("spinning")
+	for !over.Load() {
+		turns++
+	}
+}`
+
+func TestDebuggerTakesOverFromCodeThatIsRunningOrCompiled(t *testing.T) {
+	for _, setting := range []string{"off", "always"} {
+		t.Run(setting, func(t *testing.T) {
+			if setting == "always" && testing.Short() {
+				t.Skip("it runs the compiler")
+			}
+			c := startDebugging(t, "TFREPL_COMPILE="+setting)
+			c.ask("disconnect", nil, nil)
+			c.run(hotSpin)
+			c.begin("spin()")
+			for !c.hasPrinted("spinning") {
+				time.Sleep(time.Millisecond)
+			}
+			c.ask("initialize", nil, nil)
+			c.ask("pause", nil, nil)
+			if stop, _, _ := c.next(); stop.Reason != "pause" || c.frames()[0].Name != "spin" {
+				t.Fatalf("the stop is %+v, in %+v", stop, c.frames())
+			}
+			c.ask("evaluate", object{"expression": "over.Store(true)"}, nil)
+			c.ask("continue", nil, nil)
+			c.wantEnd("spinning")
+
+			c.breakAt(hotSpin, dap.SourceBreakpoint{Line: 5})
+			c.begin("spin()")
+			c.wantStop("breakpoint spin:5 cell 3:1")
+			c.wantList(c.list(1, "Locals"), "turns int = 0")
+		})
+	}
+}
+
+func (c *debugClient) hasPrinted(text string) bool {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	return strings.Contains(c.output.String(), text)
+}

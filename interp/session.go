@@ -75,7 +75,7 @@ func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Outp
 
 // all runs the cell.
 func (e *execution) all() *engine.Error {
-	defer e.debugger.Remember(e.name(), e.Code)()
+	e.debugger.Remember(e.name(), e.Code)
 	return e.rest(e.Code)
 }
 

@@ -98,6 +98,13 @@ func (c *Client) Resume(motion Motion) bool {
 	return true
 }
 
+// Wait returns when there is no stop.
+func (c *Client) Wait() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.waitForOthers()
+}
+
 // Release ends any stop, because the cell is being interrupted.
 func (d *Debugger) Release() {
 	d.mu.Lock()

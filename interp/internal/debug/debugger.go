@@ -12,13 +12,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 	"weak"
 
 	"github.com/tfrepl/tfrepl/interp/internal/install"
-	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -39,9 +37,10 @@ type Debugger struct {
 
 	mu        sync.Mutex
 	cell      cell
-	texts     map[string]string // by name, of the cells whose code may still run
-	failure   *machine.Failure  // the last
-	evaluated any               // the last code, which holds the methods of the values that it gave
+	texts     []namedText // of the last cells, oldest first
+	textBytes int
+	failure   *machine.Failure // the last
+	evaluated any              // the last code, which holds the methods of the values that it gave
 
 	clients []*Client // the last is in charge
 	detach  func()    // from the machine
@@ -62,7 +61,7 @@ func noCell() cell { return cell{context.Background(), func() func() { return fu
 
 // New returns a debugger without a client.
 func New(session Session) *Debugger {
-	return &Debugger{session: session, cell: noCell(), texts: map[string]string{}, passes: map[any]*pass{}}
+	return &Debugger{session: session, cell: noCell(), passes: map[any]*pass{}}
 }
 
 // Compiling must be called by whoever checks or compiles code, and then done, since
@@ -91,45 +90,6 @@ func (d *Debugger) Enter(ctx context.Context, untimed func() (resume func())) (l
 			d.aim(goal{})
 		}
 	}
-}
-
-// Remember keeps the text of a cell or file until forget is called, and for good if
-// it may declare a function. That which is compiled can be a part of it.
-func (d *Debugger) Remember(name, text string) (forget func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if name != unnumbered {
-		d.texts[name] = text
-	}
-	return func() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if !strings.Contains(text, "func") && (d.failure == nil || !d.failedIn(name)) {
-			delete(d.texts, name)
-		}
-	}
-}
-
-// unnumbered is the name that all cells without a number share.
-const unnumbered = "cell"
-
-func (d *Debugger) failedIn(name string) bool {
-	return slices.ContainsFunc(d.failure.Stack, func(e machine.Entry) bool { return e.File == name })
-}
-
-// Text returns the text of a cell or file whose code may still run.
-func (d *Debugger) Text(name string) (text string, ok bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	text, ok = d.texts[name]
-	return text, ok
-}
-
-func (d *Debugger) textOf(source *ir.Source) string {
-	if text, ok := d.Text(source.Name); ok {
-		return text
-	}
-	return strings.Join(source.Lines, "\n")
 }
 
 // Forget drops the last failure, and so frees what only its variables hold.

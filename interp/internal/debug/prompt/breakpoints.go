@@ -71,7 +71,7 @@ func (d *dialogue) find(where string) (breakpoint, error) {
 		}
 		var isKnown bool
 		if text, isKnown = d.debugger.Text(name); !isKnown {
-			return breakpoint{}, fmt.Errorf("%s has declared no function", name)
+			return breakpoint{}, fmt.Errorf("%s is not among the latest cells and files", name)
 		}
 	}
 	found := debug.StatementLine(text, line)

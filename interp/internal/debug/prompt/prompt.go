@@ -65,6 +65,7 @@ func Step(ctx context.Context, debugger *debug.Debugger, run, interrupt func()) 
 		}
 	}()
 	run()
+	d.client.Wait() // a goroutine may have stopped just as the cell ended
 }
 
 func (d *dialogue) quit(interrupt func()) {
