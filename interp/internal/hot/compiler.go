@@ -108,10 +108,17 @@ func (c *Compiler) Prepare(ctx context.Context, untimed func() (resume func())) 
 	}
 	defer untimed()()
 	var codes []*machine.Code
-	machine.Change(func() { codes, c.waiting = alive(c.waiting), nil })
-	if len(codes) > 0 {
-		c.compile(ctx, gather(codes, math.MaxInt), true)
-	}
+	machine.Change(func() {
+		if waiting := alive(c.waiting); slices.ContainsFunc(waiting, runsAtOnce) {
+			codes, c.waiting = waiting, nil
+		}
+	})
+	_ = c.compile(ctx, gather(codes, math.MaxInt), true) // it has logged why
+}
+
+// runsAtOnce is false for all the code of a cell that only declares.
+func runsAtOnce(code *machine.Code) bool {
+	return code.TopLevel && sizeOf(code) > 1 || code.Name == "main" || code.Name == "init"
 }
 
 func alive[T any](pointers []weak.Pointer[T]) (values []*T) {
