@@ -16,8 +16,8 @@ const largeValue = 256
 
 // The fuse pass picks the values that are written out where they are used.
 //
-//	p.x += s[i]    before: t0 = &s[i]; t1 = *t0; t2 = &p.x; t3 = *t2; t4 = t3 + t1; *t2 = t4
-//	               after:  p.x += s[i]
+//	*sum += s[i]    before: t0 = &s[i]; t1 = *t0; t2 = *sum; t3 = t2 + t1; *sum = t3
+//	                after:  *sum += s[i]
 func (f *function) fuse() {
 	for _, block := range slices.Backward(f.blocks) {
 		// A stretch is a run of instructions that ends at the next side effect. Within

@@ -17,8 +17,9 @@ const (
 	maxStatements = 30_000
 	// batchStatements is the size at which a batch takes no more callees.
 	batchStatements = 10_000
-	// stackBudget is the part of a goroutine's 1 GB that compiled calls may fill.
-	stackBudget = 256 << 20
+	// stackBudget is what compiled calls may fill of a stack. That can double only to
+	// 512 MB, most of which the interpreter needs to reach the depth limit.
+	stackBudget = 64 << 20
 )
 
 // A batch is functions that are compiled together, and so call each other directly.
@@ -30,8 +31,9 @@ type batch struct {
 
 type member struct {
 	*ir.Function
-	index int
-	loops []*ir.Block // their heads
+	index     int
+	firstLine int         // of the directives, which stands for its site 0
+	loops     []*ir.Block // their heads
 	// A brief function ends soon: neither it nor its callees loop, recurse, wait or
 	// call unknown code. So it needs no guards, and its caller's stands for them all.
 	brief bool
@@ -39,6 +41,7 @@ type member struct {
 	// it makes unguarded, or what keeps a recursion of large frames within the stack.
 	margin   int
 	measured bool
+	weight   int // its statements, and those of the functions that are written into it
 }
 
 // gather takes each of the codes, and then what that one calls or makes closures of.
@@ -125,6 +128,7 @@ func (b *batch) measure(m *member) {
 	}
 	m.measured = true
 	brief, unguarded := len(m.loops) == 0 && !m.Code.Defers, 0
+	m.weight = sizeOf(m.Code)
 	for s := range m.Statements() {
 		call, ok := s.(*ir.Call)
 		if !ok {
@@ -133,8 +137,11 @@ func (b *batch) measure(m *member) {
 		if callee := b.callee(call.Callee); callee != nil {
 			b.measure(callee)
 			brief, unguarded = brief && callee.brief, max(unguarded, callee.margin+1)
+			if callee.isSmall() {
+				m.weight += callee.weight
+			}
 		} else {
-			brief = brief && (pureFunction(call.Callee) != "" || isBrief(call.Operation()))
+			brief = brief && endsSoon(call)
 		}
 	}
 	m.brief, m.margin = brief, max(0, machine.MaxDepth-stackBudget/m.frameSize())
@@ -143,9 +150,83 @@ func (b *batch) measure(m *member) {
 	}
 }
 
-func isBrief(op operation.Operation) bool {
-	switch op.(type) {
-	case nil, operation.Invoke, operation.Send, operation.Receive, *operation.Select, operation.Go, operation.Defer:
+// isSmall reports whether m is written out in its callers. The compiler would not
+// inline it by itself, since registers make a function look several times its size.
+func (m *member) isSmall() bool { return m.brief && m.weight <= 60 }
+
+// onlyBriefCalls returns the callee with the widest margin of a block that calls brief
+// functions and nothing that may take long; or else nil.
+func (b *batch) onlyBriefCalls(block *ir.Block) (deepest *member) {
+	for _, s := range block.Statements {
+		call, ok := s.(*ir.Call)
+		if !ok {
+			continue
+		}
+		switch m := b.callee(call.Callee); {
+		case m == nil && !endsSoon(call), m != nil && !m.brief:
+			return nil
+		case m != nil && (deepest == nil || m.margin > deepest.margin):
+			deepest = m
+		}
+	}
+	return deepest
+}
+
+// homes returns the one block that uses each register, or nil if several do.
+func (m *member) homes() map[*ir.Register]*ir.Block {
+	homes := map[*ir.Register]*ir.Block{}
+	for _, r := range slices.Concat(m.Params, m.Results) {
+		homes[r] = nil
+	}
+	for _, block := range m.Blocks {
+		for _, s := range block.Statements {
+			for _, r := range slices.Concat(ir.Reads(s), s.Writes()) {
+				if known, isKnown := homes[r]; isKnown && known != block {
+					homes[r] = nil
+				} else {
+					homes[r] = block
+				}
+			}
+		}
+	}
+	return homes
+}
+
+// applied returns the registers of m that hold a closure of a member, and are only
+// called or deferred.
+func (b *batch) applied(m *member) map[*ir.Register]*member {
+	const wideMargin = 100 // such a call has no other way to go, so it cannot heed one
+	applied := map[*ir.Register]*member{}
+	for s := range m.Statements() {
+		if call, ok := s.(*ir.Call); ok && len(call.Targets) == 1 {
+			if op, ok := call.Operation().(operation.Closure); ok && b.byFunc[op.Of] != nil && b.byFunc[op.Of].margin < wideMargin {
+				applied[call.Targets[0]] = b.byFunc[op.Of]
+			}
+		}
+	}
+	for s := range m.Statements() {
+		others := s.Operands()
+		if call, ok := s.(*ir.Call); ok {
+			others = call.Args
+			if _, defers := call.Operation().(operation.Defer); defers {
+				others = others[1:]
+			}
+		}
+		ir.Walk(others, func(e ir.Expr) {
+			if r, ok := e.(*ir.Register); ok {
+				delete(applied, r)
+			}
+		})
+	}
+	return applied
+}
+
+// endsSoon reports whether a call of something other than a member runs no unknown code and does not wait.
+func endsSoon(call *ir.Call) bool {
+	switch call.Operation().(type) {
+	case nil:
+		return pureFunction(call.Callee) != ""
+	case operation.Invoke, operation.Send, operation.Receive, *operation.Select, operation.Go, operation.Defer:
 		return false
 	}
 	return true

@@ -109,7 +109,8 @@ func (b *binding) retire() {
 	}
 }
 
-// A line is one that a directive of a library gives. Without a library it is no call.
+// A line is one that a directive of a library gives. Without a library it is no call,
+// and its number is that for [machine.Accelerator.Locate].
 type line struct {
 	*library
 	number int
@@ -126,13 +127,17 @@ func locate(pc uintptr) machine.Frame {
 		calls := *l.calls.Load()
 		return calls[min(l.number, len(calls))-1]
 	}
-	return machine.Frame{}
+	return machine.Frame{Site: known.(line).number}
 }
 
 func lineAt(pc uintptr) line {
 	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-	if l, ok := libraries.Load(packageOf(frame.Function)); ok && path.Base(frame.File) == siteFile {
+	l, isOurs := libraries.Load(packageOf(frame.Function))
+	switch file := path.Base(frame.File); {
+	case isOurs && file == siteFile:
 		return line{l.(*library), frame.Line}
+	case isOurs && file == unwindFile:
+		return line{number: machine.Unwinding}
 	}
 	return line{}
 }

@@ -17,23 +17,27 @@ import (
 // its own, since the compiler shares them better than we do.
 type body struct {
 	*program
-	fn        *member
-	firstLine int // which stands for the function's site 0
-	resumes   bool
+	fn      *member
+	resumes bool
+	// applied has the closures that are only called, each with its function. Such a
+	// register holds just the captured variables, which then need not escape.
+	applied map[*ir.Register]*member
+	guarded bool // calls of brief functions need their guard
 
-	text *strings.Builder // of the current block
-	site int
-	read map[*ir.Register]bool
+	text      *strings.Builder // of the current block
+	site      int
+	read      map[*ir.Register]bool
+	inLiteral bool // that a go or defer statement calls
 	// wentOut says that the last call may have run code that does not poll.
 	wentOut bool
 }
 
-func newBody(p *program, m *member, firstLine int) *body {
-	return &body{program: p, fn: m, firstLine: firstLine, read: map[*ir.Register]bool{}}
+func newBody(p *program, m *member) *body {
+	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), guarded: !m.brief}
 }
 
-// function prints the statements as an ordinary function.
-func (b *body) function() {
+// plain returns the statements as an ordinary function, from its parameters on.
+func (b *body) plain() string {
 	declare := func(registers []*ir.Register) (declared []string) {
 		for _, r := range registers {
 			declared = append(declared, name(r)+" "+b.twin(r.Of))
@@ -44,7 +48,7 @@ func (b *body) function() {
 	shared = slices.DeleteFunc(shared, func(r *ir.Register) bool {
 		return slices.Contains(b.fn.Params, r) || slices.Contains(b.fn.Results, r)
 	})
-	fmt.Fprintf(&b.functions, "\n%sfunc %s(k *K, g *thread, d int, %s) (%s) {\n%s%s%s}\n", b.directive(0), b.fn.statementsName(),
+	return fmt.Sprintf("(k *K, g *thread, d int, %s) (%s) {\n%s%s%s}",
 		list(declare(b.fn.Params)...), list(declare(b.fn.Results)...), b.declare(shared, nil), b.prologue(), blocks)
 }
 
@@ -52,6 +56,9 @@ func (b *body) function() {
 // variables v, at the block with the index head.
 func (b *body) resumable() {
 	b.resumes = true
+	// The interpreter's variable for one that outlasts its block holds a whole closure.
+	homes := b.fn.homes()
+	maps.DeleteFunc(b.applied, func(r *ir.Register, _ *member) bool { return homes[r] == nil })
 	ways := b.waysIn()
 	blocks, shared := b.blocks(ways)
 	fmt.Fprintf(&b.functions, "\n%sfunc r%d(k *K, g *thread, d int, v *[%d]P, head int) {\n%s%s%s%s}\n", b.directive(0), b.fn.index,
@@ -99,8 +106,10 @@ func (b *body) prologue() (text string) {
 	if b.fn.Code.Wrapper {
 		text = "\tif d == g.recovering { g.recovering++ }\n"
 	}
-	if b.fn.Code.Defers {
+	if b.needsFrame() {
 		text += "\tat := g.site; _ = at\n"
+	} else if b.fn.Code.Defers {
+		text += "\treturned := false; _ = returned\n"
 	}
 	return text
 }
@@ -109,27 +118,9 @@ func (b *body) prologue() (text string) {
 // outlast one. The others are declared in their block, so that what they point to
 // need not escape from a loop.
 func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Register) {
-	home := map[*ir.Register]*ir.Block{}
-	for _, r := range slices.Concat(b.fn.Params, b.fn.Results) {
-		home[r] = nil
-	}
-	texts := make([]strings.Builder, len(b.fn.Blocks))
-	for _, block := range b.fn.Blocks {
-		b.text, b.site = &texts[block.Index], max(block.Site, 0)
-		for _, s := range block.Statements {
-			for _, r := range slices.Concat(ir.Reads(s), s.Writes()) {
-				if known, isKnown := home[r]; isKnown && known != block {
-					home[r] = nil
-				} else {
-					home[r] = block
-				}
-			}
-			b.statement(s)
-		}
-	}
-	own := map[*ir.Block][]*ir.Register{}
-	for _, r := range slices.SortedFunc(maps.Keys(home), func(x, y *ir.Register) int { return cmp.Compare(x.ID, y.ID) }) {
-		own[home[r]] = append(own[home[r]], r)
+	homes, own := b.fn.homes(), map[*ir.Block][]*ir.Register{}
+	for _, r := range slices.SortedFunc(maps.Keys(homes), func(x, y *ir.Register) int { return cmp.Compare(x.ID, y.ID) }) {
+		own[homes[r]] = append(own[homes[r]], r)
 	}
 	var all strings.Builder
 	isTarget := b.fn.JumpTargets()
@@ -137,15 +128,35 @@ func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Regi
 		if isTarget[block] {
 			fmt.Fprintf(&all, "b%d:\n%s", block.Index, ways[block])
 		}
-		fmt.Fprintf(&all, "\t{\n%s%s\t}\n", b.declare(own[block], nil), &texts[block.Index])
+		text := b.block(block, own[block])
+		// What the block allocates would escape through the call that a failed guard makes.
+		// So a copy without guards, and with variables of its own, runs when none can fail.
+		if deepest := b.onlyBriefCalls(block); deepest != nil && b.guarded && slices.ContainsFunc(block.Statements, allocates) {
+			b.guarded = false
+			text = fmt.Sprintf("if %s < g.limit&k.live %s else %s", deepest.depth(), b.block(block, own[block]), text)
+			b.guarded = true
+		}
+		all.WriteString("\t" + text + "\n")
 	}
 	return all.String(), own[nil]
+}
+
+func (b *body) block(block *ir.Block, own []*ir.Register) string {
+	b.text, b.site = new(strings.Builder), max(block.Site, 0)
+	for _, s := range block.Statements {
+		b.statement(s)
+	}
+	return "{\n" + b.declare(own, nil) + b.text.String() + "\t}"
 }
 
 func (b *body) declare(registers []*ir.Register, initial func(*ir.Register) string) string {
 	var text strings.Builder
 	for _, r := range registers {
-		fmt.Fprintf(&text, "\tvar %s %s", name(r), b.twin(r.Of))
+		t := r.Of
+		if m := b.applied[r]; m != nil {
+			t = m.Code.Func().Captures()
+		}
+		fmt.Fprintf(&text, "\tvar %s %s", name(r), b.twin(t))
 		if initial != nil {
 			text.WriteString(" = " + initial(r))
 		}
@@ -167,7 +178,15 @@ func names(registers []*ir.Register) (all []string) {
 }
 
 func (b *body) directive(site int) string {
-	return fmt.Sprintf("/*line %s:%d*/", siteFile, b.firstLine+site)
+	return fmt.Sprintf("/*line %s:%d*/", siteFile, b.fn.firstLine+site)
+}
+
+// here is the directive for the code that is being printed.
+func (b *body) here() string {
+	if b.inLiteral {
+		return glue
+	}
+	return b.directive(b.site)
 }
 
 // at prints a statement, on one line, that belongs to a site.
@@ -191,7 +210,7 @@ func (b *body) statement(s ir.Statement) {
 		b.checkIndex(s)
 	case *ir.Mark:
 		b.site = s.Site
-		if b.fn.Code.Defers { // its deferred calls run when Go's stack has lost the line
+		if b.needsFrame() { // its deferred calls run when Go's stack has lost the line
 			b.at(b.site, fmt.Sprint("*at = ", s.Site))
 		}
 	case *ir.Poll:
@@ -207,6 +226,9 @@ func (b *body) statement(s ir.Statement) {
 			if b.resumes {
 				b.at(b.site, b.inInterpreter(r)+" = "+b.expr(r))
 			}
+		}
+		if b.fn.Code.Defers && !b.needsFrame() {
+			b.at(b.site, "returned = true")
 		}
 		b.at(b.site, "return")
 	default:
@@ -243,7 +265,7 @@ func (b *body) checkIndex(s *ir.CheckIndex) {
 	if s.Within.Type().Kind() == reflect.Int {
 		within = "[" + within + "]struct{}{}"
 	}
-	if b.fn.Code.Defers {
+	if b.needsFrame() {
 		b.at(s.Site, fmt.Sprintf("if uint(%s) >= uint(len(%s)) { *at = %d }", b.variable(s.AsInt), within, s.Site))
 	}
 	b.at(s.Site, fmt.Sprintf("_ = %s[%s]", within, b.variable(s.Index)))

@@ -3,8 +3,6 @@ package hot
 import (
 	"fmt"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
@@ -21,6 +19,9 @@ func (b *body) call(c *ir.Call) string {
 	}
 	if m := b.callee(c.Callee); m != nil {
 		return b.callMember(c, m)
+	}
+	if r, ok := c.Callee.(*ir.Register); ok && b.applied[r] != nil {
+		return b.callApplied(c, b.applied[r])
 	}
 	if pure := pureFunction(c.Callee); pure != "" {
 		return b.results(c, fmt.Sprintf("%s(%s)", b.imported(pure), list(b.arguments(c)...)))
@@ -52,13 +53,23 @@ func (b *body) arguments(c *ir.Call) (args []string) {
 }
 
 func (b *body) callMember(c *ir.Call, m *member) string {
-	direct := b.results(c, fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(b.arguments(c)...)))
-	if b.fn.brief {
+	direct := b.results(c, b.callDirectly(m, b.here(), b.arguments(c)))
+	if !b.guarded {
 		return direct
 	}
 	viaMachine := *c
 	viaMachine.Place = machine.InCell
 	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", m.depth(), direct, b.callOut(&viaMachine))
+}
+
+// callApplied needs no other way for when the literal has been replaced, since that
+// replaces the function around it too.
+func (b *body) callApplied(c *ir.Call, m *member) string {
+	args := b.arguments(c)
+	for i := range m.Code.Func().Captures().NumField() {
+		args = append(args, fmt.Sprint(b.expr(c.Callee), ".f", i))
+	}
+	return "if d >= g.limit { g.check(d) }; " + b.results(c, b.callDirectly(m, b.here(), args))
 }
 
 // callOut calls a function value as compiled packages do.
@@ -102,33 +113,9 @@ func (b *body) ask(c *ir.Call, op operation.Operation, question question) string
 
 func (b *body) closure(c *ir.Call, op operation.Closure) string {
 	captures := b.twin(op.Of.Captures())
+	if len(c.Targets) > 0 && b.applied[c.Targets[0]] != nil {
+		return b.set(c, captures+"{"+list(b.arguments(c)...)+"}")
+	}
 	return fmt.Sprintf("{ c := &struct{closure; v %s}{v: %[1]s{%s}}; %s }", captures, list(b.arguments(c)...),
 		b.set(c, fmt.Sprintf("c.bind(%s, %s, P(&c.v))", b.constant([1]any{op.Of}, reflect.ValueOf(op.Of)), b.entryCode(b.closureSignature(op.Of)))))
-}
-
-// later prints a go or defer statement, which calls the first operand with the
-// others. start takes the function literal that does so.
-func (b *body) later(operands []ir.Expr, start func(literal string) string) string {
-	// Copies keep the values that the registers have now.
-	copies := slices.Compact(slices.Sorted(slices.Values(names(ir.Reads(&ir.Call{Callee: operands[0], Args: operands[1:]})))))
-	var text strings.Builder
-	for _, name := range copies {
-		fmt.Fprintf(&text, "%s := %[1]s; ", name)
-	}
-	// A deferred call may be made on another goroutine, for the body of a range over a function.
-	call := b.call(&ir.Call{Callee: operands[0], Args: operands[1:], Place: machine.InGo})
-	b.wentOut = false
-	return fmt.Sprintf("{ %scall := %sfunc() { g := Host.Enter(); d := g.depth; _ = d; %s }; %s%s }", &text, glue, call, b.directive(b.site), start("call"))
-}
-
-func (b *body) goStatement(c *ir.Call) string {
-	start := b.later(c.Args, func(literal string) string { return "go Host.AsChild(" + literal + ")()" })
-	return fmt.Sprintf("if %s == nil { %s } else %s", b.expr(c.Args[0]), b.callOut(c), start)
-}
-
-func (b *body) deferStatement(c *ir.Call) string {
-	last := len(c.Args) - 1
-	return b.later(c.Args[:last], func(literal string) string {
-		return fmt.Sprintf("Host.Defer(g, %s, %s)", b.expr(c.Args[last]), literal)
-	})
 }

@@ -28,7 +28,7 @@ func (b *body) operation(c *ir.Call, op operation.Operation) string {
 	case operation.Builtin:
 		return b.builtin(c, op)
 	case operation.Box:
-		return b.set(c, b.box(c.Args[0], op.Value, op.Interface, op.Value.Public))
+		return b.set(c, b.box(c.Args[0], op.Value, op.Interface, op.Form))
 	case operation.Assert:
 		return b.assert(c, op)
 	case operation.Adapt:
@@ -39,8 +39,9 @@ func (b *body) operation(c *ir.Call, op operation.Operation) string {
 	case operation.Send, operation.Receive, *operation.Select:
 		return b.communicate(c, op)
 	case operation.RangeMap:
+		empty := reflect.Zero(op.Map).Interface()
 		start := func(m unsafe.Pointer) any {
-			return operation.NewCursor(reflect.NewAt(op.Map, unsafe.Pointer(&m)).Elem())
+			return operation.NewCursor(reflect.ValueOf(withData(empty, m)))
 		}
 		return b.set(c, b.service(op, start, "as[P]("+b.expr(c.Args[0])+")"))
 	case operation.NextEntry:
@@ -58,6 +59,12 @@ func (b *body) operation(c *ir.Call, op operation.Operation) string {
 		return b.set(c, text)
 	}
 	return ""
+}
+
+// withData returns the value of x's type that has the data word.
+func withData(x any, data unsafe.Pointer) any {
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&x))[1] = data
+	return x
 }
 
 // set gives the first of a call's results their values.

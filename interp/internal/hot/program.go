@@ -19,7 +19,7 @@ var prelude string
 // A program is a batch as Go. For the member with the index 3 it has:
 //
 //	f3    the function, which takes k, g and d first
-//	b3    the statements of one that defers, which f3 runs in a frame of the machine
+//	b3    the statements of one that defers, which take pointers to f3's results
 //	r3    the same on the interpreter's variables, from the start or a loop's head
 //
 // and, from New, the entries that [machine.Compiled] describes.
@@ -46,8 +46,11 @@ type slot struct {
 // glue is the directive for code that is no call of the user's.
 const glue = "/*line glue:1*/"
 
-// siteFile is the file of the directives whose lines stand for sites.
-const siteFile = "site"
+// The files of other directives.
+const (
+	siteFile   = "site"   // its lines stand for sites
+	unwindFile = "unwind" // a deferred call during a panic
+)
 
 func print(b *batch) (*program, string) {
 	p := &program{
@@ -56,6 +59,13 @@ func print(b *batch) (*program, string) {
 		imports: map[string]bool{"unsafe": true},
 		slotOf:  map[any]string{},
 		entries: map[string]string{},
+	}
+	for _, m := range b.members {
+		m.firstLine = len(p.calls) + 1
+		outline := &machine.Code{Name: m.Code.Name, Sites: m.Code.Sites, Wrapper: m.Code.Wrapper}
+		for i := range max(len(m.Code.Sites), 1) {
+			p.calls = append(p.calls, machine.Frame{Code: outline, Site: i})
+		}
 	}
 	var entries []string
 	for _, m := range b.members {
@@ -90,21 +100,18 @@ func (p *program) sourceDigest() []byte {
 
 // member prints a function, and returns its row of entries.
 func (p *program) member(m *member) string {
-	firstLine := len(p.calls) + 1
-	outline := &machine.Code{Name: m.Code.Name, Sites: m.Code.Sites, Wrapper: m.Code.Wrapper}
-	for i := range max(len(m.Code.Sites), 1) {
-		p.calls = append(p.calls, machine.Frame{Code: outline, Site: i})
-	}
 	run, direct, invoke, entry := p.runEntry(m), "nil", "nil", "nil"
 	if len(m.loops) > 0 || m.Code.TopLevel {
-		newBody(p, m, firstLine).resumable()
+		newBody(p, m).resumable()
 	}
 	if !m.Code.TopLevel {
-		newBody(p, m, firstLine).function()
+		b := newBody(p, m)
+		text := b.plain() // which may print other functions
+		fmt.Fprintf(&p.functions, "\n%sfunc %s%s\n", b.directive(0), m.statementsName(), text)
+		if m.Code.Defers {
+			p.deferring(m, b.needsFrame())
+		}
 		direct, entry = p.directEntry(m), "P(&"+p.entryCode(p.closureSignature(m.Code.Func()))+")"
-	}
-	if m.Code.Defers && !m.Code.TopLevel {
-		p.deferring(m)
 	}
 	if m.Code.Method {
 		invoke = p.invokeEntry(m)
@@ -180,9 +187,19 @@ func (p *program) invokeEntry(m *member) string {
 func (p *program) guardedEntry(m *member, s signature, args []string, interpreted string) string {
 	_, params := numbered("a", s.in)
 	results, declared := numbered("o", s.out)
-	compiled := fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(args...))
+	compiled := p.callDirectly(m, glue, args)
 	return fmt.Sprintf("as[P](func(g *thread, d int, c P, %s) (%s) { if %s < g.limit { %s } else { g.depth = d; %s }; return })",
 		list(params...), list(declared...), m.depth(), assignment(results, compiled), assignment(results, interpreted))
+}
+
+// callDirectly prints a call of m from the place that a directive gives.
+func (p *program) callDirectly(m *member, directive string, args []string) string {
+	callee := fmt.Sprint("f", m.index)
+	if m.isSmall() { // a literal that is called once gets inlined
+		b := newBody(p, m)
+		callee = b.directive(0) + "func" + b.plain() + directive
+	}
+	return fmt.Sprintf("%s(k, g, d+1, %s)", callee, list(args...))
 }
 
 // depth is what a guard compares with the limit.
@@ -225,24 +242,6 @@ func enter%[2]s(c *closure) %[2]s {
 		assignment(results, fmt.Sprintf("as[%s](Host.Interpreted(P(c)))(%s)", typ, list(args...))),
 		assignment(results, fmt.Sprintf("as[%s](direct)(g, d, P(c), %s)", p.directType(s), list(args...))))
 	return p.entries[typ]
-}
-
-// deferring prints the function around the statements of one that defers. The
-// machine keeps no hold of the closure, which may therefore stay on the stack.
-func (p *program) deferring(m *member) {
-	s := p.signature(m.Code.Func().Signature())
-	args, params := numbered("a", s.in)
-	results, declared := numbered("o", s.out)
-	for _, result := range results {
-		args = append(args, "P(&"+result+")")
-	}
-	fmt.Fprintf(&p.functions, `
-%sfunc f%d(k *K, g *thread, d int, %s) (%s) {
-	g.depth = d - 1
-	Host.Frame(g, %s, as[func()](noescape(as[P](func() { b%[2]d(k, g, d, %[6]s) }))))
-	return
-}
-`, glue, m.index, list(params...), list(declared...), p.constant(m.Code, reflect.ValueOf(m.Code)), list(args...))
 }
 
 // constant returns the field of k that has a value. Keys that are equal share one.

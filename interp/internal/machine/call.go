@@ -18,13 +18,18 @@ type frame struct {
 	parent, child *frame
 	depth         int
 	deferred      []func()
+	frameState
 
-	compiled  bool // its statements are running compiled, so Go's stack has their site
-	stale     bool // they have done so, and the variables do not show it
-	returning bool // they have ended without a failure, and deferred calls are running
 	// bare stands in for the activation of a call that compiled code has made.
 	bare     activation
 	bareSite int
+}
+
+type frameState struct {
+	compiled  bool // its statements are running compiled, so Go's stack has their site
+	stale     bool // they have done so, and the variables do not show it
+	returning bool // they have ended without a failure, and deferred calls are running
+	unwinds   bool // it is no call, but stands for a compiled one whose deferred call runs during a panic
 }
 
 // call is what a call through the function value leads to.
@@ -95,12 +100,16 @@ func (g *goroutine) runInFrame(a *activation, statements func()) {
 	}
 }
 
-func (g *goroutine) push(a *activation) *frame {
+func (g *goroutine) stopIfTooDeep() {
 	if g.depth >= MaxDepth {
 		g.fail(&Failure{Kind: Fatal, Message: fmt.Sprintf("stack overflow: recursion went more than %d calls deep", MaxDepth)})
 	}
+}
+
+func (g *goroutine) push(a *activation) *frame {
+	g.stopIfTooDeep()
 	fr := g.nextFrame()
-	fr.activation, fr.depth, fr.compiled, fr.stale, fr.returning = a, g.depth+1, false, false, false
+	fr.activation, fr.depth, fr.frameState = a, g.depth+1, frameState{}
 	g.resume(fr)
 	if a.code.Wrapper && fr.depth == g.recovering {
 		g.recovering++
@@ -133,12 +142,9 @@ func (g *goroutine) execute(fr *frame, body func()) (failure *Failure) {
 		g.resume(fr)
 		if value := recover(); value != nil {
 			failure = g.caught(fr, value)
-			if g.failure != nil || !g.isInterrupted() {
+			if !g.takeForInterrupt(failure) {
 				return
 			}
-			// Compiled code, such as a cancelled op, can only panic, which the cell could recover.
-			g.startGrace()
-			g.failure = &Failure{Kind: Interrupted, Stack: failure.Stack, Frames: failure.Frames}
 			defer runtime.Goexit()
 		}
 		// runtime.Goexit is passing, which ends any panic.
@@ -151,4 +157,15 @@ func (g *goroutine) execute(fr *frame, body func()) (failure *Failure) {
 	body()
 	g.depth, returned = fr.depth, true
 	return nil
+}
+
+// takeForInterrupt reports whether a panic is to be taken for the interrupt that has come, and
+// then runtime.Goexit must follow. A cancelled op can only panic, which the cell could recover.
+func (g *goroutine) takeForInterrupt(failure *Failure) bool {
+	if g.failure != nil || !g.isInterrupted() {
+		return false
+	}
+	g.startGrace()
+	g.failure = &Failure{Kind: Interrupted, Stack: failure.Stack, Frames: failure.Frames}
+	return true
 }

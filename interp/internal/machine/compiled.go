@@ -21,9 +21,12 @@ type Accelerator interface {
 	// running from calling others directly. It is called in a [Change].
 	Retire()
 	// Locate returns the call of a cell's function that a return address stands for,
-	// or a Frame without Code.
+	// or a Frame without Code, whose Site may be [Unwinding].
 	Locate(pc uintptr) Frame
 }
+
+// Unwinding marks the start of a deferred call that Go makes on top of the calls that a panic ends.
+const Unwinding = -1
 
 var accelerator Accelerator
 
@@ -73,6 +76,8 @@ var Services = map[string]any{
 	"Poll":        func(t *Thread) { t.goroutine().atPoll() },
 	"Stop":        func(t *Thread) { t.goroutine().stop() },
 	"Frame":       func(t *Thread, code *Code, body func()) { t.goroutine().runDeferring(code, body) },
+	"Unwind":      func(t *Thread, recovered any, call func()) { t.goroutine().unwind(recovered, call) },
+	"Check":       func(t *Thread) { t.goroutine().atPoll(); t.goroutine().stopIfTooDeep() },
 	"Defer":       func(t *Thread, stack any, call func()) { t.goroutine().deferTo(stack, call) },
 	"AsChild":     AsChild,
 }

@@ -1,5 +1,10 @@
 package machine
 
+import (
+	"cmp"
+	"runtime"
+)
+
 // DeferStack identifies the calling function to [Defer].
 func DeferStack() any { return self().top }
 
@@ -21,24 +26,59 @@ func (g *goroutine) runDeferred(fr *frame, failure *Failure) *Failure {
 		last := len(fr.deferred) - 1
 		call := fr.deferred[last]
 		fr.deferred[last], fr.deferred = nil, fr.deferred[:last]
-		if g.failure != nil && g.failure.Kind == Exited {
-			continue
-		}
-		outer, outerDepth := g.recoverable, g.recovering
-		if failure != nil {
-			g.recoverable, g.recovering = failure, fr.depth+1
-		}
-		g.setPlace(InGo) // if the callee is a cell's, it says so itself
-		raised := g.execute(fr, call)
-		if failure != nil {
-			failure, g.recoverable, g.recovering = g.recoverable, outer, outerDepth
-		}
-		if raised != nil {
-			failure = raised
-		}
+		failure = g.callDeferred(fr, failure, call)
 	}
 	return failure
 }
+
+func (g *goroutine) callDeferred(fr *frame, failure *Failure, call func()) *Failure {
+	if g.failure != nil && g.failure.Kind == Exited {
+		return failure
+	}
+	outer, outerDepth := g.recoverable, g.recovering
+	if failure != nil {
+		g.recoverable, g.recovering = failure, fr.depth+1
+	}
+	g.setPlace(InGo) // if the callee is a cell's, it says so itself
+	raised := g.execute(fr, call)
+	if failure != nil {
+		failure, g.recoverable, g.recovering = g.recoverable, outer, outerDepth
+	}
+	return cmp.Or(raised, failure)
+}
+
+// unwind makes a call that compiled code has deferred with Go's own statement, while a
+// panic or runtime.Goexit passes. recovered is the panic's value if the callee may want
+// it; otherwise that panic goes on by itself.
+func (g *goroutine) unwind(recovered any, call func()) {
+	var failure *Failure
+	if recovered != nil {
+		failure = g.caught(g.top, recovered)
+		if g.takeForInterrupt(failure) {
+			failure = nil
+			defer runtime.Goexit()
+		}
+	} else if g.isInterrupted() {
+		g.startGrace()
+	}
+	passing, from := g.unwinding, g.unwindingFrom
+	fr := g.nextFrame()
+	fr.bare.code, fr.bare.site = unwindingCode, &fr.bareSite
+	g.depth--
+	g.push(&fr.bare).unwinds = true
+	failure = g.callDeferred(fr, failure, call)
+	g.pop(fr)
+	g.depth++
+	switch {
+	case failure != nil && g.failure == nil:
+		g.unwinding, g.unwindingFrom = failure, fr
+		panic(failure.Value)
+	case recovered == nil:
+		g.unwinding, g.unwindingFrom = passing, from
+	}
+}
+
+var unwindingCode = new(Code)
 
 // Recover is the built-in recover.
 func Recover() any {

@@ -3,6 +3,7 @@ package machine
 import (
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
@@ -50,7 +51,11 @@ func (g *goroutine) fail(failure *Failure) {
 }
 
 func (g *goroutine) locate(failure *Failure) {
-	calls := g.calls()
+	addresses := returnAddresses(g.ranCompiled)
+	calls := g.callsAt(addresses)
+	if failure.Kind == Panicked {
+		failure.Callers = slices.Clone(addresses[:min(len(addresses), fewAddresses)])
+	}
 	failure.Stack, failure.Frames, failure.Earlier = entries(calls), innermost(calls), g.lastRecovered()
 }
 
@@ -66,8 +71,7 @@ func (g *goroutine) caught(fr *frame, value any) *Failure {
 	if !fr.compiled && fr.currentSite().FollowsPointer {
 		value = inGosWords(value)
 	}
-	callers := make([]uintptr, 64)
-	failure := &Failure{Kind: Panicked, Value: value, Callers: callers[:runtime.Callers(1, callers)]}
+	failure := &Failure{Kind: Panicked, Value: value}
 	g.locate(failure)
 	tellDebugger(failure)
 	return failure

@@ -27,21 +27,35 @@ func entries(calls []Frame) (list []Entry) {
 	return list
 }
 
-// calls lists every call that the calling goroutine g is in, innermost first. Those of
-// compiled code come from Go's stack, and fill the gaps in the frames' depths.
+// calls lists every call that the calling goroutine g is in, innermost first.
 func (g *goroutine) calls() []Frame {
-	compiled := g.compiledCalls()
+	if !g.ranCompiled {
+		return g.callsAt(nil)
+	}
+	return g.callsAt(returnAddresses(true))
+}
+
+// callsAt takes the calls of compiled code from Go's stack. They fill the gaps in the frames' depths.
+func (g *goroutine) callsAt(addresses []uintptr) []Frame {
+	compiled := g.compiledCalls(addresses)
 	calls := make([]Frame, 0, g.top.depth+len(compiled))
 	fillTo := func(depth int) {
 		for ; len(calls) < depth && len(compiled) > 0; compiled = compiled[:len(compiled)-1] {
-			call := compiled[len(compiled)-1]
-			calls = append(calls, Frame{Code: call.Code, Site: call.Site, Depth: len(calls) + 1})
+			if call := compiled[len(compiled)-1]; call.Code != nil {
+				calls = append(calls, Frame{Code: call.Code, Site: call.Site, Depth: len(calls) + 1})
+			}
 		}
 	}
 	for fr := g.root; fr != g.top; {
 		fr = fr.child
 		fillTo(fr.depth - 1)
 		switch {
+		case fr.unwinds: // the calls between its own and the deferred one have ended
+			fillTo(fr.depth)
+			for len(compiled) > 0 && compiled[len(compiled)-1].Code != nil {
+				compiled = compiled[:len(compiled)-1]
+			}
+			compiled = compiled[:max(0, len(compiled)-1)]
 		case fr.compiled:
 			fillTo(len(calls) + 1)
 		case fr.stale:
@@ -55,17 +69,24 @@ func (g *goroutine) calls() []Frame {
 	return calls
 }
 
-func (g *goroutine) compiledCalls() (calls []Frame) {
+const fewAddresses = 64
+
+// returnAddresses returns those of the calling goroutine's stack, or just a few.
+func returnAddresses(all bool) []uintptr {
+	for room := fewAddresses; ; room *= 8 {
+		addresses := make([]uintptr, room)
+		if n := runtime.Callers(2, addresses); n < room || !all {
+			return addresses[:n]
+		}
+	}
+}
+
+func (g *goroutine) compiledCalls(addresses []uintptr) (calls []Frame) {
 	if !g.ranCompiled {
 		return nil
 	}
-	addresses := make([]uintptr, 64)
-	n := runtime.Callers(2, addresses)
-	for ; n == len(addresses); n = runtime.Callers(2, addresses) {
-		addresses = make([]uintptr, 8*n)
-	}
-	for _, pc := range addresses[:n] {
-		if call := accelerator.Locate(pc); call.Code != nil {
+	for _, pc := range addresses {
+		if call := accelerator.Locate(pc); call.Code != nil || call.Site == Unwinding {
 			calls = append(calls, call)
 		}
 	}

@@ -3,6 +3,8 @@ package operation
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
 // MakeMap takes a size.
@@ -14,27 +16,22 @@ func (o MakeMap) Func() reflect.Value {
 
 // A Cursor is the state of a range over a map.
 type Cursor struct {
-	Key, Elem unsafe.Pointer // to copies of the current entry's
-	key, elem reflect.Value
+	Key, Elem unsafe.Pointer // to the current entry's, in the map
 	entries   reflect.MapIter
 }
 
 // NewCursor returns a cursor before the first entry of the map m.
 func NewCursor(m reflect.Value) *Cursor {
-	key, elem := reflect.New(m.Type().Key()), reflect.New(m.Type().Elem())
-	c := &Cursor{Key: key.UnsafePointer(), Elem: elem.UnsafePointer(), key: key.Elem(), elem: elem.Elem()}
+	c := new(Cursor)
 	c.entries.Reset(m)
 	return c
 }
 
 // Next moves to the next entry, and reports whether there is one.
 func (c *Cursor) Next() bool {
-	if !c.entries.Next() {
-		return false
-	}
-	c.key.SetIterKey(&c.entries)
-	c.elem.SetIterValue(&c.entries)
-	return true
+	found := c.entries.Next()
+	c.Key, c.Elem = rtype.EntryOf(&c.entries)
+	return found
 }
 
 // RangeMap takes a map, and returns a *[Cursor] in an interface.
@@ -49,8 +46,16 @@ func (o RangeMap) Func() reflect.Value {
 type NextEntry struct{ Map reflect.Type }
 
 func (o NextEntry) Func() reflect.Value {
+	keyPointer, elemPointer := reflect.PointerTo(o.Map.Key()), reflect.PointerTo(o.Map.Elem())
+	at := func(address unsafe.Pointer, pointer reflect.Type) reflect.Value {
+		if address == nil {
+			return reflect.Zero(pointer.Elem())
+		}
+		return rtype.Retype(reflect.ValueOf((*struct{})(address)), pointer).Elem()
+	}
 	return function(types{anyType}, types{boolType, o.Map.Key(), o.Map.Elem()}, func(args values) values {
 		c := args[0].Interface().(*Cursor)
-		return values{reflect.ValueOf(c.Next()), c.key, c.elem}
+		found := c.Next()
+		return values{reflect.ValueOf(found), at(c.Key, keyPointer), at(c.Elem, elemPointer)}
 	})
 }

@@ -54,6 +54,8 @@ var facts = []fact{
 	{"function values", stubHolds},
 	{"the register that holds a closure", forwarderHolds},
 	{"runtime.TypeAssertionError", assertionErrorHolds},
+	{"reflect.MapIter", mapIterHolds},
+	{"the maps that package reflect makes", hashesHold},
 }
 
 type (

@@ -82,13 +82,27 @@ func Contains[S ~[]E, E comparable](s S, v E) bool { return Index(s, v) != -1 }
 func ContainsFunc[S ~[]E, E any](s S, f func(E) bool) bool { return IndexFunc(s, f) != -1 }
 
 func BinarySearch[S ~[]E, E cmp.Ordered](x S, target E) (int, bool) {
-	return BinarySearchFunc(x, target, cmp.Compare[E])
+	low, high := 0, len(x)
+	for low < high {
+		if middle := int(uint(low+high) / 2); cmp.Less(x[middle], target) {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(x) && !cmp.Less(target, x[low])
 }
 
 func BinarySearchFunc[S ~[]E, E, T any](x S, target T, cmp func(E, T) int) (int, bool) {
-	return sort.Find(len(x), func(i int) int {
-		return -max(cmp(x[i], target), -1) // negating the least int would overflow
-	})
+	low, high := 0, len(x)
+	for low < high {
+		if middle := int(uint(low+high) / 2); cmp(x[middle], target) < 0 {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < len(x) && cmp(x[low], target) == 0
 }
 
 func Equal[S ~[]E, E comparable](s1, s2 S) bool {
@@ -199,7 +213,15 @@ func SortedStableFunc[E any](seq iter.Seq[E], cmp func(E, E) int) []E {
 	return sorted
 }
 
-func Reverse[S ~[]E, E any](s S) { compiled.Reverse(s) }
+func Reverse[S ~[]E, E any](s S) {
+	if len(s) > 1000 { // one call may be all there is, so it cannot wait to be compiled
+		compiled.Reverse(s)
+		return
+	}
+	for front, back := 0, len(s)-1; front < back; front, back = front+1, back-1 {
+		s[front], s[back] = s[back], s[front]
+	}
+}
 
 // Growing and shrinking. Capacity comes from append, as in the real package.
 

@@ -1,0 +1,102 @@
+package hot
+
+import (
+	"flag"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tfrepl/tfrepl/interp/internal/install"
+	"github.com/tfrepl/tfrepl/interp/internal/machine"
+	"github.com/tfrepl/tfrepl/interp/internal/source"
+)
+
+var update = flag.Bool("update", false, "write the golden file")
+
+var collector = &Compiler{always: true}
+
+func init() { machine.Accelerate(collector) }
+
+// batchOf lowers a cell in a new session, and gathers its function of that name.
+func batchOf(t *testing.T, cellName, text, function string) *batch {
+	t.Helper()
+	parsed, err := source.Parse(cellName, text, func(int) bool { return false })
+	if err != nil {
+		t.Fatal(err)
+	}
+	installer := install.New()
+	cell, err := installer.Scope.Check(parsed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	collector.waiting = nil
+	if _, err := installer.Install(cell, install.Host{}); err != nil {
+		t.Fatal(err)
+	}
+	defer installer.Close()
+	codes := slices.DeleteFunc(alive(collector.waiting), func(code *machine.Code) bool { return code.Name != function })
+	return gather(codes, math.MaxInt)
+}
+
+func sample(t *testing.T) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/sample.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestWhatIsPrinted(t *testing.T) {
+	const golden = "testdata/sample.golden"
+	_, got := print(batchOf(t, "cell 1", sample(t), "sum"))
+	got = strings.Replace(got, prelude, "// the prelude\n", 1)
+	if *update {
+		if err := os.WriteFile(golden, []byte(got), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want, _ := os.ReadFile(golden); got != string(want) {
+		t.Errorf("%s differs; if that is meant, run this test with -update. Got:\n%s", golden, got)
+	}
+}
+
+func TestTheTextDependsOnTheCodeAlone(t *testing.T) {
+	_, first := print(batchOf(t, "cell 1", sample(t), "sum"))
+	if _, again := print(batchOf(t, "cell 9", sample(t)+"\ntype other []string; var more other", "sum")); again != first {
+		t.Errorf("another session printed\n%s\nand the first\n%s", again, first)
+	}
+	if _, edited := print(batchOf(t, "cell 1", strings.Replace(sample(t), "/= 2", "/= 3", 1), "sum")); edited == first {
+		t.Error("an edit did not change the text")
+	}
+}
+
+func TestUsersTextIsOnlyAStringLiteral(t *testing.T) {
+	_, text := print(batchOf(t, "*/ cell", "func naïve() string { return `*/\n\"+evil()+\"` } // */ evil()", "naïve"))
+	if rest := strings.ReplaceAll(text, `string("*/\n\"+evil()+\"")`, ""); rest == text || strings.Contains(rest, "evil") || strings.Contains(rest, "naïve") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
+func TestOnlyWhatEndsSoonIsBrief(t *testing.T) {
+	const cell = `import ("math"; "time")
+		func leaf(x float64) float64 { return math.Sqrt(x) }
+		func caller(x float64) float64 { return leaf(x) + leaf(2) }
+		func loops(n int) { for range n {} }
+		func recurses(n int) { if n > 0 { recurses(n - 1) } }
+		func sleeps() { time.Sleep(1) }
+		func receives(c chan int) { <-c }
+		func unknown(f func()) { f() }
+		func all() { caller(1); loops(1); recurses(1); sleeps(); receives(nil); unknown(nil) }`
+	var brief []string
+	for _, m := range batchOf(t, "cell", cell, "all").members {
+		if m.brief {
+			brief = append(brief, m.Code.Name+strings.Repeat("+", m.margin))
+		}
+	}
+	if want := []string{"caller+", "leaf"}; !slices.Equal(brief, want) {
+		t.Errorf("got %v, want %v", brief, want)
+	}
+}
