@@ -68,7 +68,8 @@ func quoteWithCaret(line string, column int) []string {
 }
 
 func clip(line string) string {
-	if line = strings.TrimRight(line, " \t\r"); len(line) > maxLineWidth {
+	line = strings.TrimRight(line, " \t\r")
+	if len(line) > maxLineWidth {
 		return strings.ToValidUTF8(line[:maxLineWidth], "") + "…"
 	}
 	return line

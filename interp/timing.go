@@ -121,13 +121,15 @@ func measure(loops, runs int, run func(loops int) time.Duration) string {
 	} else {
 		run(1) // may trace a function or load a kernel
 		for loops, first = 1, run(1); first < leastRun && loops < maxCount; first = run(loops) {
-			if loops *= 2; first < leastRun/5 {
+			loops *= 2
+			if first < leastRun/5 {
 				loops = min(5*loops, maxCount)
 			}
 		}
 	}
 	if runs == 0 {
-		if runs = 7; first > slowRun {
+		runs = 7
+		if first > slowRun {
 			runs = 3
 		}
 	}

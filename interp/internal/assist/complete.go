@@ -13,15 +13,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
+	"github.com/tfrepl/tfrepl/interp/lower"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 // placeholder stands for the word that is being typed. Like the checker's own
 // names, it holds a letter that no user types.
-const (
-	hiddenLetter = "ǀ"
-	placeholder  = "cursor" + hiddenLetter
-)
+const placeholder = "cursor" + lower.Generated
 
 // Complete lists what could stand in place of the word that ends at cursor.
 func (a Assistant) Complete(code string, cursor int) engine.Completion {
@@ -64,7 +62,7 @@ type offer struct {
 
 func (o *offers) add(text, kind string, detail func() string) {
 	if len(text) < len(o.typed) || !strings.EqualFold(text[:len(o.typed)], o.typed) ||
-		o.seen[text] || text == "_" || strings.Contains(text, hiddenLetter) {
+		o.seen[text] || text == "_" || strings.Contains(text, lower.Generated) {
 		return
 	}
 	o.seen[text] = true

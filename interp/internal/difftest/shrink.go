@@ -22,7 +22,8 @@ func Shrink(m *Mismatch) (*Mismatch, error) {
 			// Try a few per build. Going backwards removes uses before declarations.
 			for len(candidates) < 4 && start > 0 {
 				var rest []string
-				if rest, start = deleteBefore(lines, start, count); len(rest) < len(lines) {
+				rest, start = deleteBefore(lines, start, count)
+				if len(rest) < len(lines) {
 					candidates, starts = append(candidates, strings.Join(rest, "")), append(starts, start)
 				}
 			}

@@ -36,7 +36,7 @@ func (c *installation) addDependent() {
 		cell: c.Cell.Cell, constants: map[*check.Binding]bool{}, names: map[string]*check.Binding{},
 		variableAt: map[token.Pos]types.Type{}, isReplaced: map[*ast.FuncDecl]*bool{},
 	}
-	for _, p := range c.pieces {
+	for _, p := range c.own {
 		for _, b := range p.uses {
 			if isConstant(b.Object) {
 				d.constants[b] = true

@@ -51,7 +51,7 @@ func (c *installation) follow(constants []constantChange) {
 	}
 	f := &follower{installation: c, constants: constants, edits: edits, methodChanges: map[[2]types.Object]*change{}}
 	f.refusing = c.refusals(revalued, c.host.Warn)
-	for _, p := range c.Installer.pieces.Alive() {
+	for _, p := range c.pieces.Alive() {
 		if !*p.isReplaced || p.hasLiteral {
 			f.take(p)
 		}

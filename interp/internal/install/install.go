@@ -68,7 +68,7 @@ type installation struct {
 	// These two are for all that the cell declares or uses.
 	bindingOf map[types.Object]*check.Binding
 	symbols   map[types.Object]*lower.Symbol
-	pieces    []*piece
+	own       []*piece
 }
 
 func (in *Installer) newInstallation(cell *check.Cell, host Host) *installation {
@@ -124,7 +124,7 @@ func (in *Installer) Install(cell *check.Cell, host Host) (run func(), err error
 	c.addDerivations()
 	c.follow(constants)
 	c.addDependent()
-	for _, p := range c.pieces {
+	for _, p := range c.own {
 		in.pieces.Add(p)
 	}
 	return func() {

@@ -176,7 +176,7 @@ func (c *installation) newPiece(root ast.Node) *piece {
 		}
 	}
 	p.selections = c.selectionsIn(root)
-	c.pieces = append(c.pieces, p)
+	c.own = append(c.own, p)
 	return p
 }
 
