@@ -65,6 +65,7 @@ func (c Config) loadModel(dir string, tags []string) (m *Model, err error) {
 	s := c.newSession(g, native, sessionBytes+bytesPerGraphByte*int64(len(meta))+variableBytes)
 	m = &Model{dir: dir, source: source, meta: meta, tags: slices.Clone(tags), session: s, signatures: map[string]*signature{}}
 	m.graphDef = sync.OnceValue(func() *graphdef.Graph { return graphdef.New(meta.Graph(), meta.Gradients()) })
+	m.doubling = sync.OnceValue(m.addDoubling)
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
 	}

@@ -24,6 +24,7 @@ type Model struct {
 	source     string // as it is from any working folder
 	meta       savedmodel.MetaGraph
 	graphDef   func() *graphdef.Graph
+	doubling   func() []*port // see updateDoubles
 	twinning   sync.Mutex
 	tags       []string
 	signatures map[string]*signature

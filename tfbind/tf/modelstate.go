@@ -253,10 +253,32 @@ func (m *Model) save(dir string) (err error) {
 			if err := os.Mkdir(filepath.Dir(prefix), 0o777); err != nil {
 				return err
 			}
+			m.updateDoubles()
 			if _, err := m.session.Run(Feeds{saver.Path: prefix}, saver.Save); err != nil {
 				return err
 			}
 		}
 		return m.meta.CopyAssets(fresh, m.source)
 	})
+}
+
+// updateDoubles copies the variables to the nodes that Python will load in their place.
+func (m *Model) updateDoubles() {
+	defer m.session.use("Save")()
+	m.session.executeInStep(&request{op: "Save", fetches: m.doubling()})
+}
+
+// addDoubling returns the assignments that updateDoubles runs.
+func (m *Model) addDoubling() (assignments []*port) {
+	doubles, err := m.meta.Doubles(m.graphDef())
+	if err != nil {
+		panic(wrapError("Save", err))
+	}
+	g := m.session.graph
+	defer g.lock("Save")()
+	for _, d := range doubles {
+		read := g.addHidden("ReadVariableOp", Attrs{"dtype": DType(d.InSession.Type("dtype"))}, d.InSession)
+		assignments = append(assignments, targetPort(g.addHidden("AssignVariableOp", nil, d.InPython, g.outputsOf(read)[0])))
+	}
+	return assignments
 }

@@ -97,6 +97,15 @@ func (v Value) source() Value {
 	return v
 }
 
+// Origin returns the node whose value v is, past copies and past the reading of a variable.
+func (v Value) Origin() *Node {
+	v = v.source()
+	if v.Node.Op == "ReadVariableOp" {
+		v = v.Node.Inputs[0].source()
+	}
+	return v.Node
+}
+
 func (n *Node) values() []Value {
 	if n.Gradient != nil {
 		return slices.Concat(n.Inputs, n.Gradient.Captures)

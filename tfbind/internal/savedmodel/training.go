@@ -3,6 +3,7 @@ package savedmodel
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,20 +29,71 @@ func (m MetaGraph) Declarations() map[string]Declaration {
 			declared[name] = Declaration{name, key == "trainable_variables" || v.Int(field.VariableDefTrainable) != 0}
 		}
 	}
-	// TensorFlow 2 tells which of its objects each function takes after its arguments.
-	objects, functions := m.objects()
+	objects, _ := m.objects()
+	for node, id := range m.bindings() {
+		v := objects(id).Get(field.SavedObjectVariable)
+		declared[node] = Declaration{v.Text(field.SavedVariableName), v.Int(field.SavedVariableTrainable) != 0}
+	}
+	return declared
+}
+
+// bindings returns the object for which each node stands that a call takes. TensorFlow 2
+// tells which of its objects each function takes after its arguments.
+func (m MetaGraph) bindings() map[string]int {
+	ids := map[string]int{}
+	_, functions := m.objects()
 	for _, node := range m.Graph().All(field.GraphDefNode) {
 		called := node.Entries(field.NodeDefAttr)["f"].Get(field.AttrValueFunc).Text(field.NameAttrListName)
 		bound := functions[called].Ints(field.SavedConcreteFunctionBoundInputs)
 		inputs := slices.DeleteFunc(node.All(field.NodeDefInput), func(name pb.Message) bool { return bytes.HasPrefix(name, []byte("^")) })
 		for i, id := range bound {
 			if at := len(inputs) - len(bound) + i; at >= 0 {
-				v := objects(id).Get(field.SavedObjectVariable)
-				declared[string(inputs[at])] = Declaration{v.Text(field.SavedVariableName), v.Int(field.SavedVariableTrainable) != 0}
+				ids[string(inputs[at])] = id
 			}
 		}
 	}
-	return declared
+	return ids
+}
+
+// A Double is a variable that has two nodes, as Keras 3 exports each. A session computes with
+// the one, and Python, which goes by the objects, with what the checkpoint holds of the other.
+type Double struct{ InSession, InPython *graphdef.Node }
+
+// Doubles finds them from what the saver writes under each object's key. g is m's graph.
+func (m MetaGraph) Doubles(g *graphdef.Graph) (doubles []Double, err error) {
+	bindings := m.bindings()
+	if len(bindings) == 0 {
+		return nil, nil
+	}
+	saver, err := g.Block(nil, []string{m.Saver().Save})
+	if err != nil {
+		return nil, err
+	}
+	texts := func(constant *graphdef.Node) []pb.Message {
+		if constant == nil {
+			return nil
+		}
+		return constant.Attrs["value"].Get(field.AttrValueTensor).All(field.TensorProtoStringVal)
+	}
+	written := map[string]*graphdef.Node{}
+	for _, n := range saver.Nodes {
+		const names, tensors = 1, 3 // among the inputs
+		if n.Op == "SaveV2" && len(texts(n.Inputs[names].Origin())) == len(n.Inputs)-tensors {
+			for i, key := range texts(n.Inputs[names].Origin()) {
+				written[string(key)] = n.Inputs[tensors+i].Origin()
+			}
+		}
+	}
+	objects := slices.Concat(texts(written["_CHECKPOINTABLE_OBJECT_GRAPH"])...).All(field.TrackableObjectGraphNodes)
+	for _, name := range slices.Sorted(maps.Keys(bindings)) {
+		if id := bindings[name]; 0 <= id && id < len(objects) {
+			saved := written[objects[id].Get(field.TrackableObjectAttributes).Text(field.SerializedTensorCheckpointKey)]
+			if used := g.Node(name); saved != nil && saved.Name != name && saved.Op == "VarHandleOp" && used.Op == saved.Op {
+				doubles = append(doubles, Double{used, saved})
+			}
+		}
+	}
+	return doubles, nil
 }
 
 func (m MetaGraph) objects() (object func(id int) pb.Message, functions map[string]pb.Message) {

@@ -221,6 +221,15 @@ const (
 	SavedConcreteFunctionOutputSignature = 4
 )
 
+// trackable_object_graph.proto
+const (
+	TrackableObjectGraphNodes = 1
+
+	TrackableObjectAttributes = 2
+
+	SerializedTensorCheckpointKey = 3
+)
+
 // struct.proto
 const (
 	StructuredValueNoneValue  = 1
