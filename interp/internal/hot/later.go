@@ -63,13 +63,20 @@ func (b *body) deferred(c *ir.Call) *member {
 
 func (m *member) mayRecover() bool {
 	for s := range m.Statements() {
-		if call, ok := s.(*ir.Call); ok {
-			if op, _ := call.Operation().(operation.Builtin); op.Name == "recover" {
-				return true
-			}
+		if slices.ContainsFunc(s.Operands(), isRecover) { // called, or deferred in turn
+			return true
 		}
 	}
 	return m.Code.Wrapper
+}
+
+func isRecover(fn ir.Expr) bool {
+	k, ok := fn.(*ir.Constant)
+	if !ok {
+		return false
+	}
+	builtin, _ := k.Operation.(operation.Builtin)
+	return builtin.Name == "recover"
 }
 
 // needsFrame reports whether the function's deferred calls are left to the machine,
@@ -104,8 +111,7 @@ func isCompiled(fn ir.Expr) bool {
 		return false
 	}
 	_, isMethod := k.Operation.(operation.Invoke)
-	builtin, _ := k.Operation.(operation.Builtin)
-	return !isMethod && builtin.Name != "recover" && k.Func() == nil
+	return !isMethod && !isRecover(k) && k.Func() == nil
 }
 
 // deferring prints the function around the statements of one that defers.
