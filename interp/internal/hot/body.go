@@ -22,6 +22,7 @@ type body struct {
 	// applied has the closures that are only called, each with its function. Such a
 	// register holds just the captured variables, which then need not escape.
 	applied map[*ir.Register]*member
+	shadows []*ir.Constant
 	guarded bool // calls of brief functions need their guard
 
 	text      *strings.Builder // of the current block
@@ -33,7 +34,7 @@ type body struct {
 }
 
 func newBody(p *program, m *member) *body {
-	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), guarded: !m.brief}
+	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), shadows: p.shadowed(m), guarded: !m.brief}
 }
 
 // plain returns the statements as an ordinary function, from its parameters on.
@@ -102,9 +103,10 @@ func (b *body) waysIn() map[*ir.Block]string {
 	return ways
 }
 
-func (b *body) prologue() (text string) {
+func (b *body) prologue() string {
+	text := b.declareShadows()
 	if b.fn.Code.Wrapper {
-		text = "\tif d == g.recovering { g.recovering++ }\n"
+		text += "\tif d == g.recovering { g.recovering++ }\n"
 	}
 	if b.needsFrame() {
 		text += "\tat := g.site; _ = at\n"
@@ -145,6 +147,7 @@ func (b *body) block(block *ir.Block, own []*ir.Register) string {
 	b.text, b.site = new(strings.Builder), max(block.Site, 0)
 	for _, s := range block.Statements {
 		b.statement(s)
+		b.keepShadows(s)
 	}
 	return "{\n" + b.declare(own, nil) + b.text.String() + "\t}"
 }

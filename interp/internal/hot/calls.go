@@ -59,7 +59,11 @@ func (b *body) callMember(c *ir.Call, m *member) string {
 	}
 	viaMachine := *c
 	viaMachine.Place = machine.InCell
-	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", m.depth(), direct, b.callOut(&viaMachine))
+	other := b.callOut(&viaMachine)
+	if !b.inLiteral {
+		other += b.readShadows()
+	}
+	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", m.depth(), direct, other)
 }
 
 // callApplied needs no other way for when the literal has been replaced, since that

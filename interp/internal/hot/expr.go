@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"math"
@@ -31,7 +32,7 @@ func (b *body) expr(e ir.Expr) string {
 	case *ir.Nil:
 		return "nil"
 	case *ir.Deref:
-		return "(*" + b.container(e.Pointer) + ")"
+		return cmp.Or(b.shadowOf(e), "(*"+b.container(e.Pointer)+")")
 	case *ir.Field:
 		return fmt.Sprint(b.container(e.Of), ".f", e.Index)
 	case *ir.Element:
