@@ -19,7 +19,7 @@ const descriptionsFile = "descriptions.gob"
 
 // entryFormat is part of each key. It changes with what an entry holds, since builds
 // of tfrepl from a clone need not differ in their build information.
-const entryFormat = "modules 1"
+const entryFormat = "modules 2"
 
 // A build is the plugin for one cell's imports.
 type build struct {
@@ -96,6 +96,9 @@ func (b *build) addAffected(ctx context.Context, earlier []Request) {
 	}
 }
 
+// mainPath is the plugin's own, since the runtime takes two with one path for the same.
+func (b *build) mainPath() string { return "tfrepl/" + b.key }
+
 // make fills an entry of the cache.
 func (b *build) make(ctx context.Context, entry string) error {
 	for _, p := range b.packages {
@@ -106,9 +109,7 @@ func (b *build) make(ctx context.Context, entry string) error {
 			return err
 		}
 	}
-	// The runtime takes two plugins with one path for the same.
-	mainPath := "tfrepl/" + b.key
-	if err := b.write(mainPath, b.packages...); err != nil {
+	if err := b.write(b.mainPath(), b.packages...); err != nil {
 		return err
 	}
 	flags := append(plugins.RenameFlags(b.renames(b.packages)), "-v")
@@ -116,10 +117,14 @@ func (b *build) make(ctx context.Context, entry string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(b.writeMain(d), b.write(mainPath, b.packages...)); err != nil {
+	mainFlags, err := b.writeMain(d)
+	if err == nil {
+		err = b.write(b.mainPath(), b.packages...) // again, for the modules that writeMain has made
+	}
+	if err != nil {
 		return err
 	}
-	if err := b.tool.Link(ctx, b.command(flags...), entry, mainPath); err != nil {
+	if err := b.tool.Link(ctx, b.command(slices.Concat(flags, mainFlags)...), entry, b.mainPath()); err != nil {
 		return withoutProgress(err)
 	}
 	file, err := os.Create(filepath.Join(entry, descriptionsFile))

@@ -135,10 +135,7 @@ func (b *build) open(addition *symbols.Addition) error {
 	addition.Tables, addition.Addresses, descriptors = contents.(contentsFunc)()
 	for path, byName := range descriptors {
 		for name, descriptor := range byName {
-			// The stand-in's zeros are still there if the compiler has written none.
-			if t := rtype.TypeAt(descriptor); t.Kind() != reflect.Invalid {
-				addition.Tables[path] = with(addition.Tables[path], name, reflect.Zero(reflect.PointerTo(t)).Interface())
-			}
+			addition.Tables[path][name] = reflect.Zero(reflect.PointerTo(rtype.TypeAt(descriptor))).Interface()
 		}
 	}
 	return nil
