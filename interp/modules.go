@@ -131,7 +131,7 @@ func (e *execution) whileBuilding(label string, work func(modules.Options) error
 			if *latest.Load() == "" && time.Since(start) < patienceWithSilence {
 				continue
 			}
-			status.show(fmt.Sprintf("%s · %.0f s · %s", label, time.Since(start).Seconds(), strings.TrimPrefix(*latest.Load(), "go: ")))
+			status.show(fmt.Sprintf("%s · %.0f s · %s", label, time.Since(start).Seconds(), *latest.Load()))
 		case err := <-result:
 			if status.id != "" {
 				status.show(fmt.Sprintf("%s took %.0f s", label, time.Since(start).Seconds()))

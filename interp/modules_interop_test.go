@@ -124,6 +124,33 @@ cell 2:1:8: the go command was stopped half-way (signal: killed)…try again…
 1`, killer))
 }
 
+// The engine is then a test binary, which holds its package in a form that no plugin can have.
+func TestAReplayImportsThePackageUnderTest(t *testing.T) {
+	t.Parallel()
+	checkout, _ := filepath.Abs("..")
+	ours, _ := os.ReadFile(checkout + "/go.mod")
+	sums, _ := os.ReadFile(checkout + "/go.sum")
+	_, requirements, _ := strings.Cut(string(ours), "\n")
+	dir := shop(t, "func Of(n int) int { return 2 * n }")
+	files := plugins.Files{
+		"go.mod":         fmt.Sprintf("module example.com/shop\n%s\nrequire %s v0.0.0\nreplace %[2]s => %q\n", requirements, "github.com/tfrepl/tfrepl", checkout),
+		"go.sum":         string(sums),
+		"price/price.md": "```go\nimport \"example.com/shop/price\"\nprice.Of(4)\n```\n\n```output\n8\n```\n",
+		"price/price_test.go": `package price
+import ("testing"; "github.com/tfrepl/tfrepl/interp"; "github.com/tfrepl/tfrepl/kernel/replay")
+func TestMain(m *testing.M) { interp.Main(); m.Run() }
+func TestNotebook(t *testing.T) { replay.Test(t, "price.md") }`,
+	}
+	if err := files.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	test := exec.Command("go", "test", "-vet=off", "./price")
+	test.Dir = dir
+	if output, err := test.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func TestExportCarriesTheRequirements(t *testing.T) {
 	for _, setting := range moduleEnv(t) {
 		name, value, _ := strings.Cut(setting, "=")

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tfrepl/tfrepl/interp/internal/ir"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 const annotatedSource = `package main
@@ -65,7 +66,7 @@ func statementCounts(t *testing.T, annotated bool) map[string]int {
 	if err != nil {
 		t.Fatal(err)
 	}
-	unit := &Unit{Info: NewInfo(), Symbols: map[types.Object]*Symbol{}}
+	unit := &Unit{Info: symbols.NewInfo(), Symbols: map[types.Object]*Symbol{}}
 	if unit.Package, err = new(types.Config).Check("main", fset, []*ast.File{file}, unit.Info); err != nil {
 		t.Fatal(err)
 	}

@@ -21,7 +21,7 @@ func checkSource(t *testing.T, path, text string, importer symbols.Importer) *Un
 	if err != nil {
 		t.Fatal(err)
 	}
-	unit := &Unit{Info: NewInfo(), File: symbols.Fset.File(file.Pos()), Lines: strings.Split(text, "\n"), Symbols: map[types.Object]*Symbol{}}
+	unit := &Unit{Info: symbols.NewInfo(), File: symbols.Fset.File(file.Pos()), Lines: strings.Split(text, "\n"), Symbols: map[types.Object]*Symbol{}}
 	config := types.Config{Importer: importer, GoVersion: symbols.GoVersion}
 	if unit.Package, err = config.Check(path, symbols.Fset, []*ast.File{file}, unit.Info); err != nil {
 		t.Fatal(err)

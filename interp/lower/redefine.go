@@ -16,7 +16,7 @@ import (
 // Where one replaces an earlier function, its instances need the new body. The
 // result is then a unit that mentions them all, so that they are compiled again.
 func (c *compilation) adoptTemplates() *Unit {
-	driver := &Unit{Package: types.NewPackage("main", "main"), Info: NewInfo(), Symbols: map[types.Object]*Symbol{}}
+	driver := &Unit{Package: types.NewPackage("main", "main"), Info: symbols.NewInfo(), Symbols: map[types.Object]*Symbol{}}
 	scope := driver.Package.Scope()
 	spell := func(t types.Type) string {
 		name := fmt.Sprint("T", Generated, scope.Len())
@@ -92,7 +92,7 @@ func (i *instance) satisfies(fn *types.Func) bool {
 // of its cell alive than its instances would.
 func (u *Unit) only(decl *ast.FuncDecl) *Unit {
 	part := &Unit{
-		Package: u.Package, Info: NewInfo(), Funcs: []*ast.FuncDecl{decl}, File: u.File, Lines: u.Lines,
+		Package: u.Package, Info: symbols.NewInfo(), Funcs: []*ast.FuncDecl{decl}, File: u.File, Lines: u.Lines,
 		Symbols: map[types.Object]*Symbol{}, Origins: map[ast.Node]any{decl: u.Origins[decl]},
 	}
 	for n := range ast.Preorder(decl) {

@@ -31,19 +31,6 @@ type Unit struct {
 	ChangesMethods bool
 }
 
-// NewInfo returns an Info that records what a Unit needs.
-func NewInfo() *types.Info {
-	return &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Defs:       map[*ast.Ident]types.Object{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Implicits:  map[ast.Node]types.Object{},
-		Instances:  map[*ast.Ident]types.Instance{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-		Scopes:     map[ast.Node]*types.Scope{},
-	}
-}
-
 // A Symbol is a variable or function at run time. Objects of identical type may
 // share one, and then earlier code sees the later value or body. The zero value
 // is ready to use.

@@ -126,7 +126,7 @@ func WithScratch(use func(dir string) error) error {
 		defer os.RemoveAll(dir)
 		err = use(dir)
 	}
-	if errors.Is(err, syscall.ENOSPC) {
+	if errors.Is(err, syscall.ENOSPC) && !errors.Is(err, errFull) {
 		return explainFullDisk(err, cache)
 	}
 	return err

@@ -213,13 +213,15 @@ func groupCommand(ctx context.Context, program string, args ...string) *exec.Cmd
 	return cmd
 }
 
+var errFull = errors.New("is full; make room there and try again")
+
 // explainFullDisk adds the cure to err if one of the folders has too little room for a build.
 func explainFullDisk(err error, dirs ...string) error {
 	const needed = 64 << 20
 	for _, dir := range dirs {
 		var disk syscall.Statfs_t
 		if syscall.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < needed {
-			return fmt.Errorf("%w\nThe disk that holds %s is full; make room there and try again", err, dir)
+			return fmt.Errorf("%w\nThe disk that holds %s %w", err, dir, errFull)
 		}
 	}
 	return err

@@ -154,6 +154,7 @@ func (s *Source) check(path string, config types.Config, tolerate func(types.Err
 		files = append(files, file.Syntax)
 	}
 	s.Info = NewInfo()
+	s.Info.FileVersions = map[*ast.File]string{}
 	s.Package, _ = config.Check(path, Fset, files, s.Info) // Error has had each fault
 	s.Info.InitOrder = nil                                 // the compiled package has done that
 	for i, file := range files {
@@ -168,14 +169,13 @@ func (s *Source) check(path string, config types.Config, tolerate func(types.Err
 // NewInfo returns an Info that records what compiling needs.
 func NewInfo() *types.Info {
 	return &types.Info{
-		Types:        map[ast.Expr]types.TypeAndValue{},
-		Defs:         map[*ast.Ident]types.Object{},
-		Uses:         map[*ast.Ident]types.Object{},
-		Implicits:    map[ast.Node]types.Object{},
-		Instances:    map[*ast.Ident]types.Instance{},
-		Selections:   map[*ast.SelectorExpr]*types.Selection{},
-		Scopes:       map[ast.Node]*types.Scope{},
-		FileVersions: map[*ast.File]string{},
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Defs:       map[*ast.Ident]types.Object{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Implicits:  map[ast.Node]types.Object{},
+		Instances:  map[*ast.Ident]types.Instance{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:     map[ast.Node]*types.Scope{},
 	}
 }
 

@@ -67,7 +67,7 @@ func (c *Cell) check() (err error) {
 	c.refuseBuildSteps()
 	c.Plan = makePlan(c.Cell)
 	c.keepIdenticalTypes()
-	c.Package, c.Info = c.emptyPackage(), lower.NewInfo()
+	c.Package, c.Info = c.emptyPackage(), symbols.NewInfo()
 
 	var checker *types.Checker
 	config := newConfig(func(err error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl"
 	"github.com/tfrepl/tfrepl/interp/plugins"
 )
 
@@ -59,8 +60,8 @@ func (n *Needs) prepare(ctx context.Context, w *workspace, requests []Request) (
 		return b, nil
 	}
 
-	parts := []string{entryFormat, ourKey(), fmt.Sprint(b.missing)}
-	for _, name := range settings[2:] {
+	parts := []string{entryFormat, ourKey(), tfrepl.CompiledIn(), fmt.Sprint(b.missing)}
+	for _, name := range settings {
 		parts = append(parts, w.env[name])
 	}
 	for _, p := range l.packages {
@@ -97,7 +98,7 @@ func (b *build) addAffected(ctx context.Context, earlier []Request) {
 }
 
 // mainPath is the plugin's own, since the runtime takes two with one path for the same.
-func (b *build) mainPath() string { return "tfrepl/" + b.key }
+func (b *build) mainPath() string { return generatedPrefix + b.key }
 
 // make fills an entry of the cache.
 func (b *build) make(ctx context.Context, entry string) error {

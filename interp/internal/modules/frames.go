@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/symbols"
@@ -17,10 +18,13 @@ type Frame struct {
 	Text           string // of that line, if the file can be read
 }
 
-// Frames returns the calls of imported packages among callers, as runtime.Callers
-// has them, up to the interpreted function that made the outermost.
+// cellCode has what the names of the functions that run a cell's code start with.
+var cellCode = []string{"github.com/traefik/yaegi/", ourModule + "/interp/", generatedPrefix}
+
+// Frames returns the calls of imported packages between a panic and the innermost
+// function of a cell's. callers is from runtime.Callers, in a deferred function.
 func Frames(callers []uintptr) (all []Frame) {
-	const interpreter = "github.com/traefik/yaegi/"
+	followsPanic := false
 	frames := runtime.CallersFrames(callers)
 	for more := len(callers) > 0; more; {
 		var frame runtime.Frame
@@ -29,10 +33,13 @@ func Frames(callers []uintptr) (all []Frame) {
 		last := strings.LastIndexByte(name, '/') + 1
 		element, function, _ := strings.Cut(frame.Function[last:], ".")
 		info, isImported := symbols.Lookup(name[:last] + strings.ReplaceAll(element, "%2e", "."))
-		if strings.HasPrefix(name, interpreter) && len(all) > 0 {
-			break
+		switch {
+		case name == "runtime.gopanic" && len(all) == 0: // the interpreter catches a panic and raises it again
+			followsPanic = true
+		case slices.ContainsFunc(cellCode, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
+			followsPanic = false
 		}
-		if !isImported {
+		if !isImported || !followsPanic {
 			continue
 		}
 		found := Frame{Function: info.Name + "." + function, File: filepath.Join(info.Dir, path.Base(frame.File)), Line: frame.Line}

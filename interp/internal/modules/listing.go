@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tfrepl/tfrepl"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -39,7 +41,16 @@ func (p *pkg) files() []string {
 		p.FFiles, p.SFiles, p.SwigFiles, p.SwigCXXFiles, p.SysoFiles)
 }
 
-func (p *pkg) isOurs() bool { return p.Module != nil && p.Module.Path == ourModule }
+// isOurs reports whether p is of the source that the engine holds. In a clone of
+// tfrepl, any other package is as good as the user's.
+func (p *pkg) isOurs() bool {
+	dir, isInModule := strings.CutPrefix(p.ImportPath, ourModule+"/")
+	if !isInModule || p.Module == nil {
+		return false
+	}
+	_, err := fs.Stat(tfrepl.Source, dir)
+	return err == nil
+}
 
 // A listing has packages and all that they import, each after its imports.
 type listing struct {
@@ -58,7 +69,7 @@ func (w *workspace) listPackages(ctx context.Context, requests []Request) (*list
 	}
 	if slices.ContainsFunc(packages, (*pkg).isOurs) && !w.withOurRequirements && w.own[ourModule] == "" {
 		w.withOurRequirements = true
-		if err := w.write("tfrepl/imports"); err != nil {
+		if err := w.write(unbuiltMain); err != nil {
 			return nil, err
 		}
 		return w.listPackages(ctx, requests)
@@ -93,8 +104,10 @@ func (w *workspace) fault(ctx context.Context, l *listing, r Request) error {
 			return w.explainMissing(ctx, p, r)
 		case p.Error.Pos != "":
 			return errors.New(p.Error.Pos + ": " + p.Error.Err)
-		default:
+		case len(p.Error.ImportStack) < 2:
 			return errors.New(p.Error.Err)
+		default:
+			return errors.New(strings.Join(p.Error.ImportStack, " imports ") + ": " + p.Error.Err)
 		}
 	}
 	switch p := l.byPath[r.Path]; {

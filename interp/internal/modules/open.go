@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/plugins"
 	"github.com/tfrepl/tfrepl/interp/symbols"
@@ -43,13 +45,15 @@ func (b *build) probe(ctx context.Context) error {
 		}
 		return fmt.Errorf("%s\n%s", b.inUsersNames(refusal.Message), cure)
 	}
-	switch p := b.byPath[refusal.Differing]; {
-	case p == nil:
-		plugins.Remove(b.plugin.Dir) // it may be damaged
-		return fmt.Errorf("%w\nThe build cannot be loaded; import it again to build it anew", refusal)
-	case p.editable && !process.clashing[p.Module.Path]:
+	p := b.byPath[refusal.Differing]
+	if p != nil && p.editable && !process.clashing[p.Module.Path] {
 		process.clashing[p.Module.Path] = true
 		return errClash
+	}
+	plugins.Remove(b.plugin.Dir) // the cure need not change its key
+	switch {
+	case p == nil:
+		return fmt.Errorf("%w\nThe build cannot be loaded; import it again to build it anew", refusal)
 	case p.isOurs() && b.own[ourModule] != "":
 		return fmt.Errorf("the source of %s in %s is not what this tfrepl was built from; build it again, or work outside that module", p.ImportPath, b.own[ourModule])
 	}
@@ -183,6 +187,8 @@ func (w *workspace) substitution(m *Module) string {
 	switch _, cameWithPlugin := process.modules[m.Path]; {
 	case asked == h.Version:
 		return ""
+	case semver.IsValid(asked) && semver.Compare(asked, h.Version) < 0:
+		return fmt.Sprintf("this session holds %s %s, which stands in for the older %s, as in a build that needs both", m.Path, h.Version, asked)
 	case cameWithPlugin:
 		return fmt.Sprintf("this session has loaded %s %s, which stands in for %s; restart, and require that version first", m.Path, h.Version, asked)
 	}

@@ -68,6 +68,9 @@ func (n *Needs) Require(ctx context.Context, argument string, options Options) e
 	if err != nil {
 		return err
 	}
+	if err := checkLanguage(found.Path+" "+found.Version, found.GoVersion); err != nil {
+		return fmt.Errorf("%w, or require an earlier version", err)
+	}
 	if loaded, ok := process.modules[found.Path]; ok && loaded.Version != found.Version {
 		return fmt.Errorf("this session has loaded %s %s, and Go cannot unload it; restart to use %s", found.Path, loaded.Version, found.Version)
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"io/fs"
 	"maps"
 	"os"
@@ -46,8 +47,15 @@ type workspace struct {
 	made                []string // the folders of the modules that were written here
 }
 
+const (
+	// generatedPrefix starts the path of every plugin's main package, hot code's too.
+	generatedPrefix = "tfrepl/"
+	// unbuiltMain is that path until the plugin's key is known.
+	unbuiltMain = generatedPrefix + "imports"
+)
+
 // settings are those of the go command that decide what a build makes.
-var settings = []string{"GOMOD", "GOWORK", "GOFLAGS", "CC", "CXX", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS"}
+var settings = []string{"GOFLAGS", "CC", "CXX", "CGO_CFLAGS", "CGO_CPPFLAGS", "CGO_CXXFLAGS", "CGO_LDFLAGS"}
 
 func inWorkspace(ctx context.Context, tool *plugins.Go, required map[string]string, options Options, use func(*workspace) error) (err error) {
 	w := &workspace{
@@ -59,7 +67,7 @@ func inWorkspace(ctx context.Context, tool *plugins.Go, required map[string]stri
 	if w.Dir, err = options.dir(); err != nil {
 		return err
 	}
-	text, err := tool.Run(ctx, plugins.Command{Dir: w.Dir}, append([]string{"env", "-json"}, settings...)...)
+	text, err := tool.Run(ctx, plugins.Command{Dir: w.Dir}, append([]string{"env", "-json", "GOMOD", "GOWORK"}, settings...)...)
 	if err != nil {
 		return err
 	}
@@ -74,7 +82,7 @@ func inWorkspace(ctx context.Context, tool *plugins.Go, required map[string]stri
 		if err := w.readUsers(); err != nil {
 			return err
 		}
-		if err := w.write("tfrepl/imports"); err != nil {
+		if err := w.write(unbuiltMain); err != nil {
 			return err
 		}
 		return use(w)
@@ -147,6 +155,11 @@ func (w *workspace) readModule(dir string) error {
 	if file.Module == nil {
 		return fmt.Errorf("%s has no module line", name)
 	}
+	if file.Go != nil {
+		if err := checkLanguage(name, file.Go.Version); err != nil {
+			return err
+		}
+	}
 	w.own[file.Module.Mod.Path] = dir
 	for _, r := range file.Require {
 		if r.Mod.Path == ourModule {
@@ -159,6 +172,15 @@ func (w *workspace) readModule(dir string) error {
 		if testing.Testing() && r.New.Version == "" {
 			delete(w.held, r.Old.Path)
 		}
+	}
+	return nil
+}
+
+// checkLanguage refuses a module that needs a later Go than the engine's, which the go
+// command would otherwise blame on our go.work.
+func checkLanguage(name, needed string) error {
+	if version.Compare("go"+needed, plugins.Release()) > 0 {
+		return fmt.Errorf("%s needs Go %s, and tfrepl was built with %s; install tfrepl again with that Go", name, needed, plugins.Release())
 	}
 	return nil
 }
@@ -269,7 +291,16 @@ func (w *workspace) command(flags ...string) plugins.Command {
 	}
 	return plugins.Command{
 		Dir: w.Dir, Env: []string{"GOWORK=" + filepath.Join(w.scratch, "go.work")}, Flags: flags,
-		Scratch: filepath.Join(w.scratch, "tmp"), Progress: w.Progress,
+		Scratch: filepath.Join(w.scratch, "tmp"), Progress: w.progress,
+	}
+}
+
+func (w *workspace) progress(line string) {
+	if strings.HasPrefix(line, generatedPrefix) {
+		line = "linking"
+	}
+	if w.Progress != nil {
+		w.Progress(strings.TrimPrefix(line, "go: "))
 	}
 }
 

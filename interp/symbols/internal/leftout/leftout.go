@@ -11,6 +11,7 @@ var Impossible = map[string]string{
 }
 
 // Intrusive says what linking a package would do to sessions that do not want it.
+// A cell that imports one gets it as it gets a module.
 var Intrusive = map[string]string{
 	"expvar":         "linking it would add a handler to every session's http.DefaultServeMux",
 	"net/http/pprof": "linking it would add handlers to every session's http.DefaultServeMux",
