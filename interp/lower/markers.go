@@ -151,9 +151,11 @@ func (w *markerWriter) inside(s ast.Stmt) {
 			edit[ast.Stmt](w, &s.Else, &ast.BlockStmt{List: w.statement(s.Else), Rbrace: s.Else.End() - 1})
 		}
 	case *ast.ForStmt:
-		// go/ssa must find the initial statement as it is, to give each turn its own variables.
-		if s.Init != nil {
-			w.inside(s.Init)
+		// go/ssa must find a declaration as it is, to give each turn its own variables.
+		if init, ok := s.Init.(*ast.AssignStmt); ok && init.Tok == token.DEFINE {
+			w.inside(init)
+		} else {
+			w.simple(&s.Init)
 		}
 		w.simple(&s.Post)
 		w.list(&s.Body.List, append(w.mentionAssigned(s.Init), w.step(s.Body.Lbrace, s.For, false)))

@@ -39,7 +39,7 @@ func (p *Profile) Write(w io.Writer) error {
 		}
 		b.Sample = append(b.Sample, &pprof.Sample{Location: stack, Value: []int64{0, int64(op.Time)}})
 	}
-	return b.Profile.Write(w)
+	return b.Write(w)
 }
 
 type builder struct {

@@ -147,7 +147,7 @@ func (d *dialogue) show(around int) {
 	lines := strings.Split(strings.TrimRight(frame.Text(), "\n"), "\n")
 	fmt.Println("at", place(frame))
 	if frame.RanCompiled() {
-		defer fmt.Println("This call ran as compiled code, which keeps no variables; %debug CODE runs it again with them.")
+		defer fmt.Printf("This call ran as compiled code, which keeps no variables; %%debug CODE runs it again with them.\n")
 	}
 	for n := max(1, frame.Line-around); n <= min(len(lines), frame.Line+around); n++ {
 		arrow := "  "
