@@ -7,6 +7,7 @@
 //	go run ./cmd/tfbench soak [-scale 0.1]                 what a long session leaks
 //	go run ./cmd/tfbench serve [-rows requests]            the example service under load
 //	go run ./cmd/tfbench modules                           a first import, and a cached one
+//	go run ./cmd/tfbench inside [-rows profile]            what the profile and the debugger cost
 //
 // It drives both kernels as a Jupyter client does, so it imports kernel/wire
 // and never loads TensorFlow itself. docs/performance.md gives the method.
@@ -57,7 +58,7 @@ type bench struct {
 
 func main() {
 	b := &bench{out: os.Stdout}
-	modes := map[string]func() error{"speed": b.speed, "growth": b.growth, "soak": b.soak, "serve": b.serve, "modules": b.modules, "plain": b.plain}
+	modes := map[string]func() error{"speed": b.speed, "growth": b.growth, "soak": b.soak, "serve": b.serve, "modules": b.modules, "plain": b.plain, "inside": b.inside}
 	flag.StringVar(&b.tfrepl, "tfrepl", "", "measure this `binary` (default: build ./cmd/tfrepl)")
 	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("TFREPL_TEST_PYTHON"), "python3"), "a Python `binary` that has tensorflow, ipykernel 7.2 or later, and nbval")
 	flag.StringVar(&b.fashion, "fashion-mnist", "/usr/share/datasets/fashion-mnist", "the `folder` of Fashion-MNIST's four .gz files")
@@ -68,7 +69,7 @@ func main() {
 		return nil
 	})
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: tfbench [speed | growth | soak | serve | modules | plain] [flags]")
+		fmt.Fprintln(os.Stderr, "usage: tfbench [speed | growth | soak | serve | modules | plain | inside] [flags]")
 		flag.PrintDefaults()
 	}
 	mode, args := "speed", os.Args[1:]
