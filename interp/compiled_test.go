@@ -71,7 +71,7 @@ func (c *compiling) wantAllCompiled() {
 	}
 }
 
-// choose runs one function of testdata/compiled.txt, by a cell that is the same for each.
+// choose runs one function of testdata/compiled/failures.txt, by a cell that is the same for each.
 func (c *compiling) choose(s *testSession, among, name string) string {
 	if err := os.WriteFile(c.dir+"/chosen", []byte(name), 0o666); err != nil {
 		c.t.Fatal(err)
@@ -79,17 +79,32 @@ func (c *compiling) choose(s *testSession, among, name string) string {
 	return s.execute(c.t.Context(), engine.Cell{Code: "chosen(" + among + ")()", Count: 2})
 }
 
-func TestCompiledCodeFailsAndStopsAsInterpretedCodeDoes(t *testing.T) {
-	c := newCompiling(t)
-	code, err := os.ReadFile("testdata/compiled.txt")
+func compiledCell(t *testing.T, name string) string {
+	code, err := os.ReadFile("testdata/compiled/" + name + ".txt")
 	if err != nil {
 		t.Fatal(err)
 	}
-	interpreted, compiled := c.start("off"), c.start("always")
-	c.want(interpreted, string(code), "")
-	c.want(compiled, string(code), "")
+	return string(code)
+}
 
-	failures, endless, _ := strings.Cut(string(code), "var endless")
+func TestCompiledCodeUnwindsAsInterpretedCodeDoes(t *testing.T) {
+	c := newCompiling(t)
+	code := compiledCell(t, "unwinding")
+	want := c.start("off").run(code)
+	if got := c.start("always").run(code); got != want || !strings.Contains(want, "panic: again") {
+		t.Errorf("--- compiled\n%s--- interpreted\n%s", got, want)
+	}
+	c.wantAllCompiled()
+}
+
+func TestCompiledCodeFailsAndStopsAsInterpretedCodeDoes(t *testing.T) {
+	c := newCompiling(t)
+	code := compiledCell(t, "failures")
+	interpreted, compiled := c.start("off"), c.start("always")
+	c.want(interpreted, code, "")
+	c.want(compiled, code, "")
+
+	failures, endless, _ := strings.Cut(code, "var endless")
 	entry := regexp.MustCompile(`(?m)^\t"(.+)": +func`)
 	for _, name := range entry.FindAllStringSubmatch(failures, -1) {
 		want, got := c.choose(interpreted, "failures", name[1]), c.choose(compiled, "failures", name[1])

@@ -69,7 +69,7 @@ func (s *session) run(code string, timeout time.Duration) ([]engine.Event, *engi
 	if err := s.client.Ready(s.t.Context()); err != nil {
 		s.t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(s.t.Context(), timeout)
+	ctx, cancel := engine.WithTimeout(s.t.Context(), timeout)
 	defer cancel()
 	s.count++
 	err := s.client.Execute(ctx, engine.Cell{Code: code, Count: s.count}, nil)
