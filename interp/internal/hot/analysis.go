@@ -52,7 +52,9 @@ func isUnsafe(op operation.Operation) bool {
 
 // isSmall reports whether m is written out in its callers. The compiler would not
 // inline it by itself, since registers make a function look several times its size.
-func (m *member) isSmall() bool { return m.brief && m.weight <= 60 }
+func (m *member) isSmall() bool { return m.brief && m.weight <= smallWeight }
+
+const smallWeight = 60
 
 // onlyBriefCalls returns the callee with the widest margin of a block that calls brief
 // functions and nothing that may take long; or else nil.

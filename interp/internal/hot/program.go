@@ -188,18 +188,25 @@ func (p *program) guardedEntry(m *member, s signature, args []string, interprete
 	_, params := numbered("a", s.in)
 	results, declared := numbered("o", s.out)
 	compiled := p.callDirectly(m, glue, args)
+	if !m.Code.Defers && m.weight <= smallWeight {
+		compiled = p.callInline(m, glue, args)
+	}
 	return fmt.Sprintf("as[P](func(g *thread, d int, c P, %s) (%s) { if %s < g.limit { %s } else { g.depth = d; %s }; return })",
 		list(params...), list(declared...), m.depth(), assignment(results, compiled), assignment(results, interpreted))
 }
 
 // callDirectly prints a call of m from the place that a directive gives.
 func (p *program) callDirectly(m *member, directive string, args []string) string {
-	callee := fmt.Sprint("f", m.index)
-	if m.isSmall() { // a literal that is called once gets inlined
-		b := newBody(p, m)
-		callee = b.directive(0) + "func" + b.plain() + directive
+	if m.isSmall() {
+		return p.callInline(m, directive, args)
 	}
-	return fmt.Sprintf("%s(k, g, d+1, %s)", callee, list(args...))
+	return fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(args...))
+}
+
+// callInline writes m out as a literal, which the compiler inlines since it is called once.
+func (p *program) callInline(m *member, directive string, args []string) string {
+	b := newBody(p, m)
+	return fmt.Sprintf("%sfunc%s%s(k, g, d+1, %s)", b.directive(0), b.plain(), directive, list(args...))
 }
 
 // depth is what a guard compares with the limit.
