@@ -28,6 +28,7 @@ type debugClient struct {
 
 func startDebugging(t *testing.T, env ...string) *debugClient {
 	t.Parallel()
+	env = append([]string{"TFREPL_COMPILE=off"}, env...) // compiled code keeps no variables
 	c := &debugClient{testSession: new(testSession), t: t, stops: make(chan dap.StoppedEventBody, 10), ended: make(chan string, 1)}
 	c.Client = engine.Start(engine.Options{Dir: t.TempDir(), Env: env, Frontend: engine.Frontend{Notebook: true}, Output: func(event engine.Event) {
 		if event.Kind != engine.Debug {
@@ -387,6 +388,22 @@ func TestDebuggerTakesOverFromCodeThatIsRunningOrCompiled(t *testing.T) {
 			c.wantStop("breakpoint spin:5 cell 3:1")
 			c.wantList(c.list(1, "Locals"), "turns int = 0")
 		})
+	}
+}
+
+func TestAFailureInCompiledCodeHasLinesButNoVariables(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs the compiler")
+	}
+	c := startDebugging(t, "TFREPL_COMPILE=always")
+	c.ask("disconnect", nil, nil)
+	c.run("n := 5\nfunc down(n int) int {\n\tq := 1 / n\n\treturn q + down(n-1)\n}\ndown(2)")
+	c.typed = []string{"p n", "quit"}
+	got := c.run("%debug")
+	for _, want := range []string{"at cell 1:3, in down", "ran as compiled code", "keeps no variables", "(debug) p n\nthis call"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the output lacks %q:\n%s", want, got)
+		}
 	}
 }
 

@@ -28,7 +28,10 @@ import (
 // An interrupt ends it, as does ctx. No breakpoint stops it.
 func (d *Debugger) Evaluate(ctx context.Context, frame *Frame, code string) ([]any, error) {
 	var locals []Local
-	if frame != nil {
+	if frame != nil && frame.body == nil {
+		// Even the names of its locals are unknown, and a global must not pass for one.
+		return nil, errors.New("this call ran as compiled code, so nothing can be evaluated in it; select an outer frame")
+	} else if frame != nil {
 		locals = frame.locals()
 	}
 	run, err := d.compile(code, locals)
