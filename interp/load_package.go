@@ -107,7 +107,7 @@ func asPartOfCell(name string, imported map[string]string) (string, error) {
 			edits = append(edits, edit{spec.Pos(), spec.Path.Pos(), free + " "})
 		}
 	}
-	for _, id := range file.Unresolved { //nolint:staticcheck // it errs only on keys of literals, and no key is a package
+	for _, id := range file.Unresolved { // it errs only on keys of literals, and no key is a package
 		if renamed[id.Name] != "" {
 			edits = append(edits, edit{id.Pos(), id.End(), renamed[id.Name]})
 		}

@@ -102,7 +102,7 @@ func findGo(ctx context.Context, fetch bool) (*Go, error) {
 	}
 	compiler, _, _ := strings.Cut(tool.CC, " ")
 	if _, err := exec.LookPath(compiler); err != nil {
-		return nil, fmt.Errorf("Go links plugins with a C compiler, and there is no %s on PATH; install it, or set CC", compiler) //nolint:staticcheck // Go is a name
+		return nil, fmt.Errorf("Go links plugins with a C compiler, and there is no %s on PATH; install it, or set CC", compiler)
 	}
 	if !version.IsValid(Release()) {
 		return nil, fmt.Errorf("tfrepl was built with %s, which is no release of Go; build it with one", runtime.Version())

@@ -68,8 +68,8 @@ type (
 	specimenFunc      func(int) string
 	specimenInterface any
 	specimenStruct    struct {
-		specimenArray
-		Tagged *int `key:"value"`
+		specimenArray      //nolint:unused // its descriptor is read
+		Tagged        *int `key:"value"`
 	}
 )
 
