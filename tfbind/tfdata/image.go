@@ -76,18 +76,20 @@ func Resize(x *tf.Tensor, height, width int) *tf.Tensor {
 	})
 }
 
-// RandomFlip mirrors an image, or each of a batch, with a chance of one half: left
-// to right, or each on its own in the directions given, "horizontal" and "vertical".
-func RandomFlip(x *tf.Tensor, directions ...string) *tf.Tensor {
+// RandomFlip mirrors an image, or each of a batch, with a chance of one half in each
+// direction of the mode: "horizontal", "vertical" or, as by default in Keras,
+// "horizontal_and_vertical".
+func RandomFlip(x *tf.Tensor, mode ...string) *tf.Tensor {
+	const both = "horizontal_and_vertical"
 	batch := isBatch("RandomFlip", x)
-	if len(directions) == 0 {
-		directions = []string{"horizontal"}
+	if len(mode) == 0 {
+		mode = []string{both}
 	}
-	for _, direction := range directions {
-		axis, ok := map[string]int{"horizontal": -2, "vertical": -3}[direction]
-		if !ok {
-			panic(misuse("RandomFlip", `got %q, want "horizontal" or "vertical"`, direction))
-		}
+	axes := map[string][]int{"horizontal": {-2}, "vertical": {-3}, both: {-2, -3}}[mode[0]]
+	if axes == nil || len(mode) > 1 {
+		panic(misuse("RandomFlip", `got %q, want one of "horizontal", "vertical" and %q`, mode, both))
+	}
+	for _, axis := range axes {
 		if batch {
 			x = tf.Where(uniform(x, 0, 1).Less(0.5), x.Flip(axis), x)
 		} else {

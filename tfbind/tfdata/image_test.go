@@ -84,8 +84,8 @@ func TestAugmentations(t *testing.T) {
 	x := tf.Const([][]uint8{{1, 2, 3}, {4, 5, 6}}).ExpandDims(-1)
 	rounded := func(x *tf.Tensor) *tf.Tensor { return x.Slice("..., :1, :1, :").Round() }
 	for want, f := range map[string]func(*tf.Tensor) *tf.Tensor{
-		"[1 2 3 4 5 6] [3 2 1 6 5 4]":                             func(x *tf.Tensor) *tf.Tensor { return RandomFlip(x) },
-		"[1 2 3 4 5 6] [3 2 1 6 5 4] [4 5 6 1 2 3] [6 5 4 3 2 1]": func(x *tf.Tensor) *tf.Tensor { return RandomFlip(x, "vertical", "horizontal") },
+		"[1 2 3 4 5 6] [3 2 1 6 5 4]":                             func(x *tf.Tensor) *tf.Tensor { return RandomFlip(x, "horizontal") },
+		"[1 2 3 4 5 6] [3 2 1 6 5 4] [4 5 6 1 2 3] [6 5 4 3 2 1]": func(x *tf.Tensor) *tf.Tensor { return RandomFlip(x) },
 		"[1 2] [2 3] [4 5] [5 6]":                                 func(x *tf.Tensor) *tf.Tensor { return RandomCrop(x, 1, 2) },
 		"[2.75 4.25]":                                             func(x *tf.Tensor) *tf.Tensor { return Resize(x, 1, 2) },
 		"[0] [1] [2] [3]":                                         func(x *tf.Tensor) *tf.Tensor { return rounded(RandomBrightness(x, 0.2, 10)) },

@@ -7,7 +7,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/tfrepl/tfrepl/tfbind"
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/internal/closure"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -110,10 +109,10 @@ func (d *Dataset) run(draw func() *tf.Tensor, yield func([]*tf.Tensor) bool) err
 		if err == nil && interrupt.Err() == nil {
 			err = p.try(func() { element = tf.Op("IteratorGetNext", []any{iterator}, attrs) })
 		}
-		switch status, _ := errors.AsType[*tfbind.Status](err); {
+		switch {
 		case interrupt.Err() != nil:
 			return fmt.Errorf("interrupted: %w", interrupt.Err())
-		case status != nil && status.Code == outOfRange:
+		case errors.Is(err, tf.ErrOutOfRange): // how an iterator ends
 			return nil
 		case err != nil:
 			iterator.Close()
@@ -123,9 +122,6 @@ func (d *Dataset) run(draw func() *tf.Tensor, yield func([]*tf.Tensor) bool) err
 		}
 	}
 }
-
-// outOfRange is the status with which an iterator ends.
-const outOfRange = 11
 
 // explain finds the best account of why the pass failed after count elements.
 func (p *pass) explain(err error, count int) error {

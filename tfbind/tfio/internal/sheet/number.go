@@ -36,7 +36,8 @@ func (s *Sheet) Numbers(column int, together []int) ([]string, error) {
 		number, ok := canonical(cell, cmp.Or(decimal, ','))
 		if decimal == 0 && ok {
 			if other, _ := canonical(cell, '.'); other != number {
-				if decimal = s.settle(cell, together); decimal == 0 {
+				decimal = s.settle(cell, together)
+				if decimal == 0 {
 					return nil, s.CellError(r, column, fmt.Sprintf("could be %s or %s; say which with tfio.Decimal('.') or tfio.Decimal(',')", other, number))
 				}
 				s.keepMark(column, decimal)
@@ -49,7 +50,8 @@ func (s *Sheet) Numbers(column int, together []int) ([]string, error) {
 		case isNumber(cell):
 			return nil, s.CellError(r, column, fmt.Sprintf("does not fit the column's decimal mark, %q", decimal))
 		default:
-			if out[i], ok = numberWords[strings.ToLower(cell)]; !ok {
+			out[i], ok = numberWords[strings.ToLower(cell)]
+			if !ok {
 				return nil, s.CellError(r, column, "is not a number")
 			}
 		}
