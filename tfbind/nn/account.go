@@ -42,7 +42,8 @@ func examine(name string, metric Metric, y, outputs *tf.Tensor) (a account) {
 	var heard []account
 	var result *tf.Tensor
 	accounts.Listen(func(a account) { heard = append(heard, a) }, func() { result = metric(y, outputs) })
-	if a.result = meanOf(name, result); result.Rank() > 0 {
+	a.result = meanOf(name, result)
+	if result.Rank() > 0 {
 		a.each = result
 	}
 	for _, other := range heard {

@@ -91,7 +91,8 @@ func broadcastsTo(from []int, to ...int) bool {
 
 func (l *Attention) initial(queryFeatures, valueFeatures int) (weights []*tf.Tensor) {
 	add := func(kernel *tf.Tensor, bias ...int) {
-		if weights = append(weights, kernel); !l.noBias {
+		weights = append(weights, kernel)
+		if !l.noBias {
 			weights = append(weights, tf.Zeros(bias...))
 		}
 	}

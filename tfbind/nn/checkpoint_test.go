@@ -57,7 +57,8 @@ func TestLoadingRewindsAModelInUse(t *testing.T) {
 		must(trainer.Fit(data))
 		want := fingerprint(trainer.Model)
 		check(nn.LoadCheckpoint("a.ckpt", trainer.Model, trainer.Optimizer))
-		if must(trainer.Fit(data)); fingerprint(trainer.Model) != want {
+		must(trainer.Fit(data))
+		if fingerprint(trainer.Model) != want {
 			t.Error("the same epoch gave other weights")
 		}
 	}
@@ -75,7 +76,8 @@ func TestCheckpointContentsAndMisfits(t *testing.T) {
 	}
 
 	fresh := nn.Sequential(nn.Dense(2, nn.NoBias()))
-	if check(nn.LoadCheckpoint("a.npz", fresh, nil)); fingerprint(fresh) != fingerprint(net) {
+	check(nn.LoadCheckpoint("a.npz", fresh, nil))
+	if fingerprint(fresh) != fingerprint(net) {
 		t.Error("a fresh model got other weights")
 	}
 	fresh.Weights()[0].Assign(0)

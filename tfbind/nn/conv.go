@@ -110,7 +110,8 @@ func (l *convolution) convolve(op string, x, kernel *tf.Tensor) *tf.Tensor {
 		if l.samePadding {
 			margin = (size - 1) * l.dilation
 		}
-		if block[i] = 1; size > 1 {
+		block[i] = 1
+		if size > 1 {
 			block[i] = int32(l.dilation)
 		}
 		filler := length(x, 1+i, -1, -margin).Mod(block[i]).Mul([]int32{0, 1})

@@ -1,7 +1,9 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -55,6 +57,39 @@ func EachBatch(data Dataset, yield func(Batch) bool) error {
 		return data.each(yield)
 	}
 	return data.Each(func(x, y *tf.Tensor) bool { return yield(Batch{Inputs: []*tf.Tensor{x}, Targets: []*tf.Tensor{y}}) })
+}
+
+// eachInput gives use the one input of each batch of data: a Dataset, a tfdata.Dataset
+// whose elements start with it, or a tensor or Go slice, which is one batch.
+func eachInput(owner string, data any, use func(x *tf.Tensor)) error {
+	var misused error
+	each := func(inputs []*tf.Tensor) bool {
+		misused = tf.Try(func() {
+			if len(inputs) != 1 {
+				panic(misuse(owner, "want one input", inputs...))
+			}
+			use(tensorOf(owner, "data", inputs[0]))
+		})
+		return misused == nil
+	}
+	switch data := data.(type) {
+	case interface {
+		All() iter.Seq2[[]*tf.Tensor, error]
+	}:
+		for element, err := range data.All() {
+			if err != nil {
+				return err
+			}
+			if !each(element[:1]) {
+				break
+			}
+		}
+		return misused
+	case Dataset:
+		err := EachBatch(inOrder(data), func(b Batch) bool { return each(b.Inputs) })
+		return cmp.Or(misused, err)
+	}
+	return tf.Try(func() { use(tensorOf(owner, "data", data)) })
 }
 
 type batches struct {

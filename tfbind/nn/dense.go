@@ -3,6 +3,7 @@ package nn
 import (
 	"fmt"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -71,8 +72,8 @@ func Embedding(tokens, size int, options ...Option) Layer {
 	return &embedding{base{name: fmt.Sprintf("Embedding(%d, %d)", tokens, size), origin: o}, s, tokens, size}
 }
 
-func (l *embedding) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *tf.Tensor) {
-	y = l.Forward(x, training)
+func (l *embedding) ForwardMasked(x, mask *tf.Tensor, _ bool) (y, next *tf.Tensor) {
+	y = l.lookUp(x)
 	if l.maskZero {
 		mask = x.NotEqual(0)
 	}
@@ -80,6 +81,22 @@ func (l *embedding) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *t
 }
 
 func (l *embedding) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
+	y := l.lookUp(x)
+	if l.maskZero && mayBePadded(x) {
+		notice.Give("Forward loses the mask of %s, so the layers after it see the padding too; call it and them with nn.ForwardMasked, or put them in a Sequential", l.name)
+	}
+	return y
+}
+
+func mayBePadded(ids *tf.Tensor) (padded bool) {
+	if !ids.HasValue() {
+		return true
+	}
+	tf.Eagerly(func() { padded = ids.Equal(0).Any().Item() != 0 })
+	return padded
+}
+
+func (l *embedding) lookUp(x *tf.Tensor) *tf.Tensor {
 	if !x.DType().IsInteger() {
 		panic(misuse(l.name, wantIntegers, x))
 	}

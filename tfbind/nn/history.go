@@ -64,7 +64,8 @@ func (h History) table() grid.Table {
 	for epoch := range h.Epochs() {
 		row := []string{strconv.Itoa(epoch + 1)}
 		for _, name := range names {
-			if row = append(row, ""); epoch < len(h[name]) {
+			row = append(row, "")
+			if epoch < len(h[name]) {
 				row[len(row)-1] = number(h[name][epoch])
 			}
 		}

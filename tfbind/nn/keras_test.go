@@ -252,7 +252,7 @@ func (r reference) testFit(t *testing.T) {
 		return []*tf.Tensor{kind.Forward(both, training), price.Forward(both, training)}
 	}, words, kind, price)
 	fit("several", nn.Trainer{Model: model, Optimizer: nn.SGD(0.1), Outputs: []nn.Output{
-		{Name: "kind", Loss: nn.SparseCrossEntropy, Metrics: nn.Metrics{"accuracy": nn.Accuracy}},
+		{Name: "kind", Loss: nn.SparseCrossEntropy, Weight: 1, Metrics: nn.Metrics{"accuracy": nn.Accuracy}},
 		{Name: "price", Loss: nn.Huber(1), Weight: 0.5, Metrics: nn.Metrics{"mae": nn.MAE}},
 	}}, []*tf.Tensor{x, ids}, []*tf.Tensor{labels, prices}, nn.SampleWeights(weights))
 }
@@ -263,8 +263,8 @@ func TestTensorBoardReadsTheLogs(t *testing.T) {
 	trainer.Epochs, trainer.LogDir = 2, dir
 	must(trainer.Fit(data))
 	own := must(nn.NewSummaryWriter(filepath.Join(dir, "own")))
-	check(own.Image("ramp", 5, [][][]float64{{{0.2}, {0.4}, {7}}}))
-	check(own.Histogram("counts", 6, []int{1, 2, 6}))
+	check(own.Image("ramp", [][][]float64{{{0.2}, {0.4}, {7}}}, 5))
+	check(own.Histogram("counts", []int{1, 2, 6}, 6))
 	// It is not closed: TensorBoard is to see a run while it goes on.
 	const want = `own histogram counts 6 3 9
 own image ramp/image 5 [[51, 102, 255]]

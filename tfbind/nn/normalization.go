@@ -1,7 +1,6 @@
 package nn
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -36,24 +35,16 @@ func (l *Normalizer) weightsFor(x *tf.Tensor) []*tf.Tensor {
 	return w
 }
 
-// Adapt sets the mean and the variance to those of data: a tensor, a Go slice, or
-// a [Dataset], whose inputs count. After an error the layer is as it was.
+// Adapt sets the mean and the variance to those of data: a tensor, a Go slice, a
+// [Dataset], whose inputs count, or a tfdata.Dataset of batches that start with them.
+// After an error the layer is as it was.
 func (l *Normalizer) Adapt(data any) error {
 	var m moments
 	err := catching(func() error {
-		set, ok := data.(Dataset)
-		if !ok {
-			x := tensorOf(l.name, "data", data)
-			set = Stream(func(yield func(x, y *tf.Tensor) bool) error { yield(x, nil); return nil })
-		}
-		var misused error
-		err := EachBatch(inOrder(set), func(b Batch) bool {
-			misused = tf.Try(func() { m.add(l.samples(b.Inputs, m.mean)) })
-			return misused == nil
-		})
+		err := eachInput(l.name, data, func(x *tf.Tensor) { m.add(l.samples(x, m.mean)) })
 		switch {
-		case err != nil || misused != nil:
-			return cmp.Or(misused, err)
+		case err != nil:
+			return err
 		case m.count == 0:
 			return errors.New("Normalization: the data has no rows")
 		case m.squares.Cast(tf.Float32).IsFinite().All().Item() == 0:
@@ -69,14 +60,14 @@ func (l *Normalizer) Adapt(data any) error {
 
 // samples returns a batch as float64 [samples, features], which must be as many
 // as those of the mean so far.
-func (l *Normalizer) samples(inputs []*tf.Tensor, mean *tf.Tensor) *tf.Tensor {
-	if len(inputs) != 1 || inputs[0] == nil || inputs[0].DType() == tf.String {
-		panic(misuse(l.name, "want one input of numbers", inputs...))
+func (l *Normalizer) samples(batch, mean *tf.Tensor) *tf.Tensor {
+	if batch.DType() == tf.String {
+		panic(misuse(l.name, "want numbers", batch))
 	}
-	x := inputs[0].Cast(tf.Float64)
+	x := batch.Cast(tf.Float64)
 	n := l.features(x)
 	if mean != nil && mean.Size() != n {
-		panic(misuse(l.name, fmt.Sprintf("the batches before had a last axis of %d", mean.Size()), inputs[0]))
+		panic(misuse(l.name, fmt.Sprintf("the batches before had a last axis of %d", mean.Size()), batch))
 	}
 	return x.Reshape(-1, n)
 }

@@ -144,7 +144,8 @@ func (o *Optimizer) step(weights, grads []*tf.Tensor, rate *tf.Tensor) {
 		if w.DType() != dtype {
 			dtype = w.DType()
 			rate := rate.Cast(dtype)
-			if step = o.rule(rate); o.weightDecay > 0 {
+			step = o.rule(rate)
+			if o.weightDecay > 0 {
 				decay = rate.Mul(o.weightDecay)
 			}
 		}

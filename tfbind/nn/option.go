@@ -199,10 +199,10 @@ func UpTo(names ...string) Option {
 	return Option{"UpTo", func(s *settings) { s.upTo = names }}
 }
 
-// Freeze makes [Pretrained] hold fixed each variable for whose name chosen is true.
-func Freeze(chosen func(name string) bool) Option {
-	mustBe(chosen != nil, "Freeze", "function", "nil", "one that chooses by name")
-	return Option{"Freeze", func(s *settings) { s.freeze = chosen }}
+// FreezeIf makes [Pretrained] hold fixed each variable for whose name chosen is true.
+func FreezeIf(chosen func(name string) bool) Option {
+	mustBe(chosen != nil, "FreezeIf", "function", "nil", "one that chooses by name")
+	return Option{"FreezeIf", func(s *settings) { s.freeze = chosen }}
 }
 
 // InOrder keeps [Batches] from shuffling.

@@ -36,7 +36,8 @@ func (s settings) newOrigin(kind string, roles ...role) *origin {
 func (s settings) kernelOrigin(kind string, prefixes ...string) *origin {
 	var roles []role
 	for _, prefix := range prefixes {
-		if roles = append(roles, role{prefix + "kernel", true}); !s.noBias {
+		roles = append(roles, role{prefix + "kernel", true})
+		if !s.noBias {
 			roles = append(roles, role{name: prefix + "bias"})
 		}
 	}

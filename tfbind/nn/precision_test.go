@@ -34,7 +34,8 @@ func TestSmallStepsMoveWeightsOfHalves(t *testing.T) {
 		moved := func(dtype tf.DType) *tf.Tensor {
 			w, o := tf.Variable(tf.Const(5, dtype)), optimizer(1e-4)
 			for step := range 201 {
-				if o.Apply([]*tf.Tensor{w}, []*tf.Tensor{tf.OnesLike(w)}); step == 0 {
+				o.Apply([]*tf.Tensor{w}, []*tf.Tensor{tf.OnesLike(w)})
+				if step == 0 {
 					w.Assign(1)
 				}
 			}

@@ -20,15 +20,14 @@ type pretrained struct {
 // model's own variables, under the model's names, so training it changes the model.
 // It takes and returns tensors in the order of tf.Model.Signature, and converts
 // floats, and integers, to the width that the signature wants. It takes [UpTo] and
-// [Freeze].
+// [FreezeIf].
 //
 // The layer computes what was exported, in training too. Keras exports without
 // dropout, and with the statistics of batch normalization fixed.
 func Pretrained(model *tf.Model, signature string, options ...Option) (Layer, error) {
 	l := &pretrained{name: "Pretrained(" + signature + ")"}
-	err := catching(func() error {
-		return l.load(model, signature, settings{}.with("Pretrained", options, "UpTo", "Freeze"))
-	})
+	s := settings{}.with("Pretrained", options, "UpTo", "FreezeIf")
+	err := catching(func() error { return l.load(model, signature, s) })
 	if err != nil {
 		return nil, fmt.Errorf("Pretrained: %w", err)
 	}
@@ -36,14 +35,16 @@ func Pretrained(model *tf.Model, signature string, options ...Option) (Layer, er
 }
 
 func (l *pretrained) load(model *tf.Model, signature string, s settings) (err error) {
-	if l.inputs, _, err = model.Signature(signature); err != nil {
+	l.inputs, _, err = model.Signature(signature)
+	if err != nil {
 		return err
 	}
 	var chosen []*tf.Tensor
 	if s.freeze != nil {
 		chosen = slices.DeleteFunc(model.Variables(), func(v *tf.Tensor) bool { return !s.freeze(v.Name()) })
 	}
-	if l.f, err = model.Part(signature, nil, s.upTo, chosen...); err != nil {
+	l.f, err = model.Part(signature, nil, s.upTo, chosen...)
+	if err != nil {
 		return err
 	}
 	used, trainable := l.survey(), model.TrainableVariables()
@@ -54,7 +55,7 @@ func (l *pretrained) load(model *tf.Model, signature string, s settings) (err er
 		}
 	}
 	if s.freeze != nil && !slices.ContainsFunc(l.weights, func(w *tf.Tensor) bool { return slices.Contains(chosen, w) }) {
-		return errors.New("Freeze chose none of the variables, whose names are " + someOf(l.WeightNames()))
+		return errors.New("FreezeIf chose none of the variables, whose names are " + someOf(l.WeightNames()))
 	}
 	return nil
 }
@@ -99,8 +100,7 @@ func (l *pretrained) fitted(x *tf.Tensor, want tf.Spec) *tf.Tensor {
 		return x.Cast(want.DType)
 	case x.DType().IsInteger() && want.DType.IsInteger():
 		cast := x.Cast(want.DType)
-		fits := cast.Cast(x.DType()).Equal(x).And(cast.Sign().Cast(tf.Int8).Equal(x.Sign().Cast(tf.Int8)))
-		assert(fits, fmt.Sprintf("%s: the input %s has values that do not fit %v", l.name, want.Name, want.DType))
+		assert(survives(x, cast), fmt.Sprintf("%s: the input %s has values that do not fit %v", l.name, want.Name, want.DType))
 		return cast
 	}
 	panic(misuse(l.name, fmt.Sprint("want the input ", want), x))

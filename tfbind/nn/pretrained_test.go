@@ -47,7 +47,7 @@ func TestFineTuningChangesOnlyWhatIsNotHeld(t *testing.T) {
 	pool := must(model.Tensors("serving_default"))
 	pool = slices.DeleteFunc(pool, func(name string) bool { return !strings.HasSuffix(name, "/Mean") })
 	whole := must(nn.Pretrained(model, "serving_default"))
-	upper := must(nn.Pretrained(model, "serving_default", nn.UpTo(pool...), nn.Freeze(func(name string) bool { return strings.Contains(name, "conv2d") })))
+	upper := must(nn.Pretrained(model, "serving_default", nn.UpTo(pool...), nn.FreezeIf(func(name string) bool { return strings.Contains(name, "conv2d") })))
 	for want, base := range map[string]nn.Layer{
 		"[head/kernel]": nn.Frozen(whole),
 		"[head/kernel net/batch_normalization/beta net/batch_normalization/gamma]":                                                                   upper,
@@ -65,7 +65,8 @@ func TestFineTuningChangesOnlyWhatIsNotHeld(t *testing.T) {
 		}
 	}
 	net := nn.Sequential(upper)
-	if nn.Predict(net, x); !strings.Contains(net.String(), "39 parameters, 33 of them frozen") {
+	nn.Predict(net, x)
+	if !strings.Contains(net.String(), "39 parameters, 33 of them frozen") {
 		t.Errorf("got\n%v", net)
 	}
 	inputs, _, _ := model.Signature("serving_default")
@@ -84,7 +85,8 @@ func TestAFineTunedModelResumesAndIsSavedAgain(t *testing.T) {
 	whole, data := newTrainer(2)
 	must(whole.Fit(data))
 	resumed, data := newTrainer(2)
-	if must(resumed.Resume(data)); fingerprint(resumed.Model) != fingerprint(whole.Model) {
+	must(resumed.Resume(data))
+	if fingerprint(resumed.Model) != fingerprint(whole.Model) {
 		t.Error("the checkpoint gave other weights")
 	}
 	again := saved(t, func(x *tf.Tensor) *tf.Tensor { return nn.Predict(whole.Model, x) }, tf.Input("x", tf.Float32, -1, 6, 6, 2))
@@ -110,13 +112,13 @@ func TestPretrainedTakesWhatItsSignatureDoes(t *testing.T) {
 		wantError(t, tf.Try(func() { nn.Predict(layer, x) }), "Pretrained(serving_default)", want)
 	}
 	for want, options := range map[string][]nn.Option{
-		"nowhere":                         {nn.UpTo("nowhere")},
-		`does not take the option "Name"`: {nn.Name("a")},
-		"whose names are " + slices.Collect(maps.Keys(nn.NamedWeights(layer)))[0]: {nn.Freeze(func(string) bool { return false })},
+		"nowhere": {nn.UpTo("nowhere")},
+		"whose names are " + slices.Collect(maps.Keys(nn.NamedWeights(layer)))[0]: {nn.FreezeIf(func(string) bool { return false })},
 	} {
 		_, err := nn.Pretrained(model, "serving_default", options...)
 		wantError(t, err, "Pretrained", want)
 	}
+	wantError(t, tf.Try(func() { must(nn.Pretrained(model, "serving_default", nn.Name("a"))) }), `does not take the option "Name"`)
 	_, err = nn.Pretrained(nil, "serving_default")
 	wantError(t, err, "the model is nil")
 }

@@ -20,7 +20,8 @@ func Schedule(factor func(step *tf.Tensor) *tf.Tensor) Option {
 			if f == nil || f.Rank() != 0 {
 				panic(misuse("Schedule", "want the function to return a scalar", f))
 			}
-			if f = f.Cast(tf.Float64); earlier != nil {
+			f = f.Cast(tf.Float64)
+			if earlier != nil {
 				f = f.Mul(earlier(step))
 			}
 			return f

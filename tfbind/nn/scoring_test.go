@@ -136,7 +136,7 @@ func TestSeveralInputsAndOutputsResume(t *testing.T) {
 			both := in[0].Add(words.Forward(tf.Op("StringLength", []any{in[1]}, nil)[0], training))
 			return []*tf.Tensor{kind.Forward(both, training), size.Forward(both, training)}
 		}, words, kind, size)
-		outputs := []nn.Output{{Name: "kind", Loss: nn.SparseCrossEntropy, Metrics: nn.Metrics{"f1": nn.F1}}, {Name: "size", Loss: nn.MSE, Weight: 0.5}}
+		outputs := []nn.Output{{Name: "kind", Loss: nn.SparseCrossEntropy, Weight: 1, Metrics: nn.Metrics{"f1": nn.F1}}, {Name: "size", Loss: nn.MSE, Weight: 0.5}}
 		inputs := []*tf.Tensor{x.Cast(tf.Float64), tf.Const([]string{"a", "bb", "ccc"}).Gather(labels)}
 		return nn.Trainer{Model: model, Outputs: outputs, Optimizer: nn.RMSprop(0.05), Epochs: epochs, Checkpoint: "run.safetensors"},
 			nn.Batches(inputs, []*tf.Tensor{labels, x.Sum(1)}, 100)
@@ -160,17 +160,33 @@ func TestSeveralInputsAndOutputsResume(t *testing.T) {
 	wantError(t, err, "2 outputs, 2 targets and 1 losses")
 }
 
+func TestAnOutputOfNoWeightIsNotTrained(t *testing.T) {
+	for weight, want := range map[float64][]float64{0: {1, 1}, 3: {0, 3}} {
+		a, b := &scale{tf.Variable(0.0)}, &scale{tf.Variable(0.0)}
+		model := nn.Model(func(in []*tf.Tensor, _ bool) []*tf.Tensor {
+			return []*tf.Tensor{a.Forward(in[0], true), b.Forward(in[0], true)}
+		}, a, b)
+		trainer := nn.Trainer{Model: model, Optimizer: nn.SGD(1), Outputs: []nn.Output{{Name: "a", Loss: nn.MAE}, {Name: "b", Loss: nn.MAE, Weight: weight}}}
+		told := notices(func() { must(trainer.Fit(nn.Batches(tf.Ones(1), []*tf.Tensor{tf.Ones(1), tf.Ones(1)}, 1))) })
+		wantClose(t, "weights", tf.Stack(0, model.Weights()...), want)
+		if strings.Contains(told, `"a" has a Weight of 0`) != (weight != 0) {
+			t.Errorf("got the notices %q", told)
+		}
+	}
+}
+
 func TestSummaryWriterRefusesWhatItCannotLog(t *testing.T) {
 	dir := t.TempDir()
 	first, second := must(nn.NewSummaryWriter(dir)), must(nn.NewSummaryWriter(dir))
-	wantError(t, first.Scalar("a", 1, []int{1, 2}), "log a to", "want one number")
-	wantError(t, first.Histogram("a", 1, []float64{math.NaN()}), "Nan in summary histogram")
-	wantError(t, first.Image("a", 1, tf.Ones(2, 2)), "want floats or uint8")
+	wantError(t, first.Scalar("a", []int{1, 2}, 1), "log a to", "want one number")
+	wantError(t, first.Histogram("a", []float64{math.NaN()}, 1), "Nan in summary histogram")
+	wantError(t, first.Image("a", tf.Ones(2, 2), 1), "want floats or uint8")
 	check(first.Close())
 	check(first.Close())
 	wantError(t, first.Scalar("a", 1, 1), "closed")
 	check(second.Scalar("a", 1, 1))
-	if check(second.Close()); len(must(os.ReadDir(dir))) != 2 {
+	check(second.Close())
+	if len(must(os.ReadDir(dir))) != 2 {
 		t.Error("the writers share a file")
 	}
 }

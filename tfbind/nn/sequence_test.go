@@ -82,6 +82,16 @@ func TestALayerThatLosesAMaskIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnEmbeddingCalledDirectlyTellsOfItsLostMask(t *testing.T) {
+	layer := nn.Embedding(2, 1, nn.MaskZero())
+	if told := notices(func() { layer.Forward(tf.Const([][]int{{1, 1}}), false); nn.Predict(layer, [][]int{{1, 0}}) }); told != "" {
+		t.Errorf("got the notices %q", told)
+	}
+	if told := notices(func() { layer.Forward(tf.Const([][]int{{1, 0}}), false) }); !strings.Contains(told, "nn.ForwardMasked") {
+		t.Errorf("got the notices %q", told)
+	}
+}
+
 func TestAMisusedLayerMakesNoWeights(t *testing.T) {
 	x, mask := tf.Ones(2, 4, 3), tf.Ones(2, 5).Cast(tf.Bool)
 	masked := func(l nn.Layer) { nn.ForwardMasked(l, x, mask, true) }
@@ -104,7 +114,8 @@ func TestAMisusedLayerMakesNoWeights(t *testing.T) {
 		{nn.UpSampling2D(2), plain, "want [batch, height"},
 		{nn.GroupNorm(2), plain, "does not divide"},
 	} {
-		if wantError(t, tf.Try(func() { c.use(c.layer) }), fmt.Sprint(c.layer, ": "), c.want); len(c.layer.Weights()) > 0 {
+		wantError(t, tf.Try(func() { c.use(c.layer) }), fmt.Sprint(c.layer, ": "), c.want)
+		if len(c.layer.Weights()) > 0 {
 			t.Errorf("%v made weights", c.layer)
 		}
 	}

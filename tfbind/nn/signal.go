@@ -88,11 +88,13 @@ func dispatch(layer Layer, in signal, training bool) signal {
 	case *Attention:
 		x = l.masked(x, mask, training)
 	case *Recurrent:
-		if x, _ = l.Run(x, mask); !l.sequences {
+		x, _ = l.Run(x, mask)
+		if !l.sequences {
 			mask = nil
 		}
 	default:
-		if x = layer.Forward(x, training); !has(layer, keepsMask) {
+		x = layer.Forward(x, training)
+		if !has(layer, keepsMask) {
 			noteLostMask(layer, mask)
 			mask = nil
 		}

@@ -1,12 +1,12 @@
 package nn
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -127,7 +127,8 @@ func (s *stepper) dtypeFor(inputs []*tf.Tensor) tf.DType {
 	if s.dtypes[kind] == kind.dtype {
 		return kind.dtype
 	}
-	if kind.large = wouldRound(inputs, s.float); s.dtypes[kind] != 0 {
+	kind.large = wouldRound(inputs, s.float)
+	if s.dtypes[kind] != 0 {
 		return s.dtypes[kind]
 	}
 	_, dtype := tryInputs(s.Model, inputs, kind.large)
@@ -175,9 +176,11 @@ func (s *stepper) losses(in signal, b Batch, training bool) (sc scored) {
 		if len(out.tensors) != len(outputs) || len(b.Targets) != len(outputs) {
 			panic(misuse(nameOf(s.Model), fmt.Sprintf("got %d outputs, %d targets and %d losses, want equally many; the trainer's Outputs holds a loss for each", len(out.tensors), len(b.Targets), len(outputs))))
 		}
-		if sc.count = tf.Const(float64(b.rows())); out.mask != nil {
+		sc.count = tf.Const(float64(b.rows()))
+		if out.mask != nil {
 			sc.count = out.mask.Cast(tf.Float64).Sum()
 		}
+		weighted := slices.ContainsFunc(outputs, func(o Output) bool { return o.Weight != 0 })
 		for i, o := range outputs {
 			e := s.examplesOf(b, out, i)
 			weighed := e
@@ -190,8 +193,11 @@ func (s *stepper) losses(in signal, b Batch, training bool) (sc scored) {
 				loss = tf.Where(sc.count.Greater(0), loss, 0)
 			}
 			sc.examples, sc.losses = append(sc.examples, e), append(sc.losses, loss)
-			if weight := cmp.Or(o.Weight, 1); weight != 1 {
-				loss = loss.Mul(weight)
+			if weighted && o.Weight == 0 && training {
+				notice.Give("the output %q has a Weight of 0 while another has one, so its loss trains nothing; if it should, give it a Weight", o.Name)
+			}
+			if weighted && o.Weight != 1 {
+				loss = loss.Mul(o.Weight)
 			}
 			terms = append(terms, loss)
 		}

@@ -48,7 +48,7 @@ func NewSummaryWriter(dir string) (*SummaryWriter, error) {
 }
 
 // Scalar logs a number.
-func (w *SummaryWriter) Scalar(tag string, step int, value any) error {
+func (w *SummaryWriter) Scalar(tag string, value any, step int) error {
 	return w.write("Scalar", tag, value, func(x *tf.Tensor) {
 		if x.Size() != 1 {
 			panic(misuse("Scalar", "want one number", x))
@@ -58,7 +58,7 @@ func (w *SummaryWriter) Scalar(tag string, step int, value any) error {
 }
 
 // Histogram logs how the values, which must be finite, are distributed.
-func (w *SummaryWriter) Histogram(tag string, step int, values any) error {
+func (w *SummaryWriter) Histogram(tag string, values any, step int) error {
 	return w.write("Histogram", tag, values, func(x *tf.Tensor) {
 		tf.Op("WriteHistogramSummary", []any{w.handle, step, tag, x.Cast(tf.Float64)}, nil)
 	})
@@ -66,7 +66,7 @@ func (w *SummaryWriter) Histogram(tag string, step int, values any) error {
 
 // Image logs an image [height, width, channels], or a batch of them, with 1, 3 or 4
 // channels. Floats run from 0 to 1, and uint8 from 0 to 255.
-func (w *SummaryWriter) Image(tag string, step int, images any) error {
+func (w *SummaryWriter) Image(tag string, images any, step int) error {
 	return w.write("Image", tag, images, func(x *tf.Tensor) {
 		if x.Rank() < 3 || x.Rank() > 4 || x.Size() == 0 || !slices.Contains([]int{1, 3, 4}, lastDim(x)) || !isFloat(x) && x.DType() != tf.Uint8 {
 			panic(misuse("Image", "want floats or uint8 [height, width, channels], or a batch of them, with 1, 3 or 4 channels", x))
@@ -112,7 +112,8 @@ func (w *SummaryWriter) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	handle := w.handle
-	if w.handle = nil; handle == nil {
+	w.handle = nil
+	if handle == nil {
 		return nil
 	}
 	return eagerly(func() { tf.Op("CloseSummaryWriter", []any{handle}, nil) })
@@ -146,19 +147,19 @@ func (l *runLogs) write(report Report, t Trainer) error {
 	if l == nil {
 		return nil
 	}
-	errs := []error{l.train.Scalar("epoch_learning_rate", report.Epoch, t.Optimizer.Rate())}
+	errs := []error{l.train.Scalar("epoch_learning_rate", t.Optimizer.Rate(), report.Epoch)}
 	for _, name := range reportOrder(report.Values) {
 		w := l.train
 		plain, validates := strings.CutPrefix(name, validationPrefix)
 		if validates {
 			w = l.validation
 		}
-		errs = append(errs, w.Scalar("epoch_"+plain, report.Epoch, report.Values[name]))
+		errs = append(errs, w.Scalar("epoch_"+plain, report.Values[name], report.Epoch))
 	}
 	weights := NamedWeights(t.Model)
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
 		if isFloat(weights[name]) {
-			errs = append(errs, l.train.Histogram(name, report.Epoch, weights[name]))
+			errs = append(errs, l.train.Histogram(name, weights[name], report.Epoch))
 		}
 	}
 	return errors.Join(errs...)

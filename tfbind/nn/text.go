@@ -3,7 +3,6 @@ package nn
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -96,8 +95,8 @@ func (l *Lookup) set(vocabulary []string) {
 }
 
 // Adapt sets the vocabulary to the most frequent strings of data, in Keras's order.
-// data is a tensor or Go slice of strings, or a tfdata.Dataset whose elements start
-// with one.
+// data is a tensor or Go slice of strings, a [Dataset] whose inputs they are, or a
+// tfdata.Dataset whose elements start with them.
 func (l *Lookup) Adapt(data any) error {
 	counts := map[string]int{}
 	count := func(texts *tf.Tensor) {
@@ -109,22 +108,7 @@ func (l *Lookup) Adapt(data any) error {
 			counts[token]++
 		}
 	}
-	err := catching(func() error {
-		stream, isStream := data.(interface {
-			All() iter.Seq2[[]*tf.Tensor, error]
-		})
-		if !isStream {
-			count(tensorOf(l.name, "data", data))
-			return nil
-		}
-		for element, err := range stream.All() {
-			if err != nil {
-				return err
-			}
-			count(element[0])
-		}
-		return nil
-	})
+	err := catching(func() error { return eachInput(l.name, data, count) })
 	if err != nil {
 		return fmt.Errorf("Adapt: %w", err)
 	}

@@ -52,7 +52,7 @@ func TestStringLookup(t *testing.T) {
 func textTrainer() (nn.Trainer, nn.Dataset) {
 	tf.Seed(3)
 	text := nn.TextVectorization(0, 3)
-	check(text.Adapt(reviews))
+	check(text.Adapt(nn.Batches(reviews, []int{1, 0, 1, 0}, 3)))
 	noisy := func(x, y *tf.Tensor) (_, _ *tf.Tensor) { return x, y.Add(tf.RandomNormal().Mul(0.01)) }
 	return nn.Trainer{
 		Model: nn.Sequential(text, nn.Embedding(8, 4), nn.Dropout(0.1), nn.Flatten(), nn.Dense(1)), Loss: nn.MSE, Optimizer: nn.Adam(0.05), Epochs: 4, Quiet: true,

@@ -63,7 +63,7 @@ type Trainer struct {
 type Output struct {
 	Name         string
 	Loss         Metric
-	Weight       float64 // of its loss in the total; 0 stands for 1
+	Weight       float64 // of its loss in the total; if all outputs have 0, each weighs 1
 	Metrics      Metrics
 	ClassWeights map[int]float64
 }
@@ -168,7 +168,8 @@ func (t Trainer) check(data Dataset) error {
 func (t Trainer) reported() map[string]bool {
 	names := map[string]bool{}
 	for _, s := range append(t.scores(), score{name: lossName}) {
-		if names[s.name] = true; t.Validation != nil {
+		names[s.name] = true
+		if t.Validation != nil {
 			names[validationPrefix+s.name] = true
 		}
 	}
@@ -232,7 +233,8 @@ func (t Trainer) fit(action string, data Dataset, resume bool) (History, error) 
 }
 
 func (r *run) train(data Dataset) (err error) {
-	if r.logs, err = openLogs(r.Trainer); err != nil {
+	r.logs, err = openLogs(r.Trainer)
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, r.logs.close()) }()
@@ -275,7 +277,8 @@ func (r *run) epoch(epoch int, data Dataset) error {
 	if err != nil {
 		return err
 	}
-	if report.Values = values; r.Validation != nil {
+	report.Values = values
+	if r.Validation != nil {
 		validation, err := r.stepper.evaluate(r.Validation)
 		if err != nil {
 			return fmt.Errorf("validation: %w", err)

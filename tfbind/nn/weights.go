@@ -118,7 +118,8 @@ func SaveWeights(path string, model Layer) error {
 // LoadWeights sets the weights of a model that has been called from a file of
 // named tensors. A name is one of [NamedWeights], perhaps after those of enclosing
 // models, as in "sequential/dense/kernel". The arr_0, arr_1 and so on of NumPy's
-// savez go by the order of Weights. Floats are converted to the model's precision.
+// savez go by the order of Weights. Numbers are converted to the model's width,
+// if they fit it.
 //
 // Unless the file has just the model's weights, in their shapes, nothing changes.
 func LoadWeights(path string, model Layer) error {
@@ -140,7 +141,8 @@ func assignNamed(model Layer, file map[string]*tf.Tensor) error {
 	}
 	values := map[*tf.Tensor]*tf.Tensor{}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
-		w, value := named[name], file[keys[name]]
+		w, stored := named[name], file[keys[name]]
+		value := stored
 		if have := value.DType(); have.IsFloat() && w.DType().IsFloat() || have.IsInteger() && w.DType().IsInteger() {
 			value = value.Cast(w.DType())
 		}
@@ -150,6 +152,8 @@ func assignNamed(model Layer, file map[string]*tf.Tensor) error {
 		switch {
 		case describe(value) != describe(w):
 			return fmt.Errorf("%s is %s in the file and %s in the model", name, describe(value), describe(w))
+		case survives(stored, value).All().Item() == 0:
+			return fmt.Errorf("%s has values in the file that do not fit the model's %v", name, w.DType())
 		case !w.IsVariable():
 			return fmt.Errorf("%s is not a variable in the model", name)
 		}
@@ -159,6 +163,18 @@ func assignNamed(model Layer, file map[string]*tf.Tensor) error {
 		w.Assign(value)
 	}
 	return nil
+}
+
+// survives tells which elements of x its conversion keeps, but for the rounding of floats.
+func survives(x, converted *tf.Tensor) *tf.Tensor {
+	switch {
+	case x.DType() == converted.DType():
+		return tf.Const(true)
+	case x.DType().IsFloat():
+		return x.IsFinite().Equal(converted.IsFinite())
+	}
+	negative := func(t *tf.Tensor) *tf.Tensor { return t.Cast(tf.Float64).Less(0) }
+	return converted.Cast(x.DType()).Equal(x).And(negative(converted).Equal(negative(x)))
 }
 
 // matchNames returns the file's key for each name.

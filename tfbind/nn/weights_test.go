@@ -9,6 +9,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind/nn"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
+	"github.com/tfrepl/tfrepl/tfbind/tfdata"
 	"github.com/tfrepl/tfrepl/tfbind/tfio"
 )
 
@@ -51,15 +52,18 @@ func TestLoadWeightsSetsAllOrNothing(t *testing.T) {
 		"is int64[2,1] in the file":                                  {"dense/kernel": first, "dense_1/kernel": second.Cast(tf.Int64)},
 		"it lacks dense/kernel, and the model has no dense_2/kernel": {"dense_1/kernel": first, "dense_2/kernel": second},
 		"both a/dense/kernel and b/dense/kernel":                     {"a/dense/kernel": first, "b/dense/kernel": first},
+		"do not fit the model's float32":                             {"dense/kernel": first, "dense_1/kernel": second.Cast(tf.Float64).Mul(1e300)},
 		"LoadCheckpoint":                                             {"weights/0": first},
 	} {
-		if wantError(t, load(file), "load w.npz", want); fingerprint(net) != before {
+		wantError(t, load(file), "load w.npz", want)
+		if fingerprint(net) != before {
 			t.Fatalf("%s: the weights changed", want)
 		}
 	}
 	check(load(map[string]*tf.Tensor{"model/dense/kernel:0": first.Cast(tf.Float64), "dense_1/kernel": second.Cast(tf.Float16)}))
 	wantClose(t, "output", nn.Predict(net, tf.Ones(1, 3)), [][]float32{{6}})
-	if check(nn.LoadWeights("own.safetensors", net)); fingerprint(net) != before {
+	check(nn.LoadWeights("own.safetensors", net))
+	if fingerprint(net) != before {
 		t.Error("the model's own file gave other weights")
 	}
 }
@@ -69,6 +73,7 @@ func TestNormalizationAdaptsAndIsNotTrained(t *testing.T) {
 	wantError(t, layer.Adapt([][]float64{{math.NaN(), 1, 1}}), "Normalization", "NaN")
 	wantError(t, layer.Adapt(tf.Zeros(0, 3)), "no rows")
 	check(layer.Adapt(nn.Batches(x, tf.Zeros(3), 2)))
+	check(layer.Adapt(tfdata.Rows(x).Batch(2)))
 	wantError(t, layer.Adapt(tf.Ones(2, 3)), "Normalization", "last axis of 2")
 	must(nn.Trainer{Model: nn.Sequential(layer, nn.Dense(1)), Loss: nn.MSE, Optimizer: nn.AdamW(0.1)}.Fit(nn.Batches(x, tf.Ones(3), 2)))
 	wantClose(t, "output", nn.Predict(layer, x).Mul(math.Sqrt(26.0/3)), [][]float32{{-3, 0}, {-1, 0}, {4, 0}})

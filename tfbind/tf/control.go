@@ -34,7 +34,8 @@ func CondAll(pred *Tensor, then, otherwise func() []*Tensor) []*Tensor {
 }
 
 func predicate(op string, t *Tensor) *Tensor {
-	if mustBeUsable(op, t); t.dtype != Bool || len(t.shape) > 0 {
+	mustBeUsable(op, t)
+	if t.dtype != Bool || len(t.shape) > 0 {
 		panic(errorf(op, []*Tensor{t}, "want a bool scalar as the condition"))
 	}
 	return t.value()

@@ -119,7 +119,8 @@ func (l loop) run(state []*Tensor) (last, collected []*Tensor) {
 	s, interrupt := currentScope(), caller.Context()
 	for interrupt.Err() == nil {
 		var pred *Tensor
-		if s.trace = s.graphFor(l.op, state); s.trace == nil {
+		s.trace = s.graphFor(l.op, state)
+		if s.trace == nil {
 			pred = l.test(state)
 			s.trace = pred.graph
 		}
@@ -137,7 +138,8 @@ func (l loop) run(state []*Tensor) (last, collected []*Tensor) {
 			return state, l.stacked(turns)
 		}
 		next := l.next(state)
-		if state = next[:len(state):len(state)]; l.collects {
+		state = next[:len(state):len(state)]
+		if l.collects {
 			turns = append(turns, next[len(state):])
 		}
 	}

@@ -250,7 +250,8 @@ func (c *call) activeInputs() (active []int) {
 		}
 	}
 	for i, param := range tr.params {
-		if link(tr.results[i], param); c.upstream[i] != nil {
+		link(tr.results[i], param)
+		if c.upstream[i] != nil {
 			ends = append(ends, param)
 		}
 	}
@@ -267,7 +268,8 @@ func reachable(from []*Tensor, links map[*Tensor][]*Tensor) map[*Tensor]bool {
 	reached := map[*Tensor]bool{}
 	for len(from) > 0 {
 		t := from[len(from)-1]
-		if from = from[:len(from)-1]; !reached[t] {
+		from = from[:len(from)-1]
+		if !reached[t] {
 			reached[t], from = true, append(from, links[t]...)
 		}
 	}

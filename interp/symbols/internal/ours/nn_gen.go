@@ -52,7 +52,7 @@ func nn_symbols() map[string]any {
 		"Flatten":            nn.Flatten,
 		"ForwardAll":         nn.ForwardAll,
 		"ForwardMasked":      nn.ForwardMasked,
-		"Freeze":             nn.Freeze,
+		"FreezeIf":           nn.FreezeIf,
 		"Frozen":             nn.Frozen,
 		"GELU":               nn.GELU,
 		"GRU":                nn.GRU,
