@@ -14,18 +14,20 @@ func TestAProgramRunsFromTheShippedFolderInAnEmptyRoot(t *testing.T) {
 	t.Parallel()
 	newRoot := t.TempDir()
 	here := place{t: t, dir: newRoot}
-	here.run("mkdir", "-p", "app", "taken/lib")
-	if output, err := here.try("tfrepl", "setup", "--into", "taken"); err == nil || !strings.Contains(output, "taken/lib exists") {
-		t.Errorf("into a folder with a lib of its own: %v\n%s", err, output)
-	}
 	source := t.TempDir() + "/main.go"
 	if err := os.WriteFile(source, []byte(separateProgram), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	place{t: t, dir: root}.run("go", "build", "-ldflags=-w", "-o", newRoot+"/app/program", source)
 	here.expect("Wrote ", "tfrepl", "setup", "--into", "app")
+	here.run("touch", "app/lib/mine.so")
+	if output, err := here.try("tfrepl", "setup", "--into", "app"); err == nil || !strings.Contains(output, "app/lib/mine.so is not tfrepl's") {
+		t.Errorf("with a file of the user's in lib: %v\n%s", err, output)
+	}
+	here.run("rm", "app/lib/mine.so")
+	here.expect("Wrote ", "tfrepl", "setup", "--into", "app")
 	here.expect("Apache License", "cat", "app/licenses/libtensorflow/LICENSE")
-	here.run("sh", "-c", "rm -r taken && cp -r app/system/. . && rm -r app/system && chmod 755 .")
+	here.run("sh", "-c", "cp -r app/system/. . && rm -r app/system && chmod 755 .")
 	// TensorFlow reads these two, which every container has. Only root could mount the real ones.
 	here.run("sh", "-c", "mkdir -p dev proc/self && head -c 1000000 /dev/urandom >dev/urandom && ln -s /app/program proc/self/exe")
 

@@ -1,6 +1,8 @@
 // Package install finds libtensorflow, or fetches it into the user's cache
 // folder. It never loads the library, so it needs no cgo, and it imports
 // nothing else of tfrepl's.
+//
+// It serves tfrepl's own packages and is not part of the stable API.
 package install
 
 import (

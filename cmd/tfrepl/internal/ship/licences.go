@@ -13,8 +13,6 @@ import (
 	"strings"
 )
 
-const readmeHeading = "Written by tfrepl setup --into."
-
 // A condaPackage is a record of an environment's conda-meta folder.
 type condaPackage struct {
 	Name, Version, License string
@@ -27,10 +25,18 @@ var licenceName = regexp.MustCompile(`(?i)licen[cs]e|copying`)
 // writeLicences gives each package that a file came from a folder.
 func writeLicences(into, library string, own, system []string) (unlicensed []string, err error) {
 	prefix := filepath.Dir(filepath.Dir(library))
-	readme := readmeHeading + "\n\n"
+	readme := "Written by tfrepl setup --into.\n\n"
+	files := []string{"licenses/README", "lib/" + mainName}
+	for _, path := range own {
+		files = append(files, "lib/"+filepath.Base(path))
+	}
+	for _, path := range system {
+		files = append(files, "system"+path)
+	}
 	add := func(name, description string, texts map[string]string) {
 		readme += name + ": " + description + "\n"
 		for short, path := range texts {
+			files = append(files, filepath.Join("licenses", name, short))
 			err = errors.Join(err, copyFile(path, filepath.Join(into, name, short), 0o644))
 		}
 		if len(texts) == 0 {
@@ -69,6 +75,8 @@ func writeLicences(into, library string, own, system []string) (unlicensed []str
 		}
 		add(name, "of the system, in the folder system", texts)
 	}
+	slices.Sort(files)
+	readme += "\nIt wrote these files, and will replace no others:\n\n" + strings.Join(files, "\n") + "\n"
 	return unlicensed, errors.Join(err, os.WriteFile(filepath.Join(into, "README"), []byte(readme), 0o644))
 }
 

@@ -2,14 +2,13 @@
 //
 //	lib       libtensorflow and the libraries that came with it
 //	system    the system's libraries that those need, at their paths, for an empty root
-//	licenses  the licences of both, and a README that lists them
+//	licenses  the licences of both, and a README that lists them and all files
 //
 // The system's are apart because they must agree with the C library of the machine
 // that runs the program.
 package ship
 
 import (
-	"bytes"
 	"context"
 	"debug/elf"
 	"errors"
@@ -21,6 +20,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/tfrepl/tfrepl/tfbind/replace"
@@ -30,7 +31,7 @@ import (
 const mainName = "libtensorflow.so.2"
 
 // Write writes the three folders into dir, and leaves the rest of it alone. It
-// replaces only folders that it has written. It returns the packages whose licence
+// replaces only files that it has written. It returns the packages whose licence
 // it could name but not find.
 func Write(ctx context.Context, library, dir string) (unlicensed []string, err error) {
 	if runtime.GOOS != "linux" {
@@ -46,7 +47,7 @@ func Write(ctx context.Context, library, dir string) (unlicensed []string, err e
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	// The licences come first, since their README marks the folders as ours.
+	// The licences come first, since their README lists the files as ours.
 	err = replace.Folder(filepath.Join(dir, "licenses"), func(into string) (err error) {
 		unlicensed, err = writeLicences(into, library, own, system)
 		return err
@@ -75,13 +76,19 @@ func Write(ctx context.Context, library, dir string) (unlicensed []string, err e
 // Library returns the path of libtensorflow in a folder that [Write] has written.
 func Library(dir string) string { return filepath.Join(dir, "lib", mainName) }
 
+// checkFree refuses folders that hold a file which no earlier README lists.
 func checkFree(dir string) error {
-	if readme, _ := os.ReadFile(filepath.Join(dir, "licenses", "README")); bytes.HasPrefix(readme, []byte(readmeHeading)) {
-		return nil
-	}
-	for _, name := range []string{"lib", "system", "licenses"} {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return fmt.Errorf("%s exists, and would be replaced; name another folder", filepath.Join(dir, name))
+	readme, _ := os.ReadFile(filepath.Join(dir, "licenses", "README")) // there need be none
+	written := strings.Split(string(readme), "\n")
+	for _, folder := range []string{"lib", "system", "licenses"} {
+		err := fs.WalkDir(os.DirFS(dir), folder, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && !slices.Contains(written, name) {
+				return fmt.Errorf("%s is not tfrepl's, and would be removed; move it, or name another folder", filepath.Join(dir, name))
+			}
+			return err
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil

@@ -5,7 +5,8 @@ package sql
 import "github.com/tfrepl/tfrepl/interp/symbols/internal/generic/compiled"
 
 func (n *Null[T]) Scan(value any) error {
-	if n.Valid = value != nil; n.Valid {
+	n.Valid = value != nil
+	if n.Valid {
 		return compiled.ConvertAssign(&n.V, value)
 	}
 	*n = Null[T]{}
