@@ -87,12 +87,14 @@ func compiledCell(t *testing.T, name string) string {
 	return string(code)
 }
 
-func TestCompiledCodeUnwindsAsInterpretedCodeDoes(t *testing.T) {
+func TestCompiledCodeGivesWhatInterpretedCodeDoes(t *testing.T) {
 	c := newCompiling(t)
-	code := compiledCell(t, "unwinding")
-	want := c.start("off").run(code)
-	if got := c.start("always").run(code); got != want || !strings.Contains(want, "panic: again") {
-		t.Errorf("--- compiled\n%s--- interpreted\n%s", got, want)
+	for name, part := range map[string]string{"unwinding": "panic: again", "corners": "5 60000 7\n2 3 ", "shadows": "362 1298 366"} {
+		code := compiledCell(t, name)
+		want := c.start("off").run(code)
+		if got := c.start("always").run(code); got != want || !strings.Contains(want, part) {
+			t.Errorf("%s --- compiled\n%s--- interpreted\n%s", name, got, want)
+		}
 	}
 	c.wantAllCompiled()
 }

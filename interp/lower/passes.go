@@ -35,6 +35,9 @@ func (c *compilation) lower(source *ssa.Function) *machine.Code {
 		c.observe(pass.name, f)
 	}
 	f.lowered.SetAnnotationsAside()
+	for _, block := range f.lowered.Blocks {
+		f.lowered.Code.Size += len(block.Statements)
+	}
 	return f.lowered.Code
 }
 

@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"math"
 	"reflect"
 	"regexp"
 	"runtime"
@@ -19,42 +20,48 @@ func (b *batch) measure(m *member) {
 	}
 	m.measured = true
 	brief, unguarded := len(m.loops) == 0 && !m.Code.Defers, 0
-	m.weight = sizeOf(m.Code)
+	m.weight, m.work, m.large = m.Code.Size, m.Code.Size, m.largeValues()
 	for s := range m.Statements() {
 		call, ok := s.(*ir.Call)
 		if !ok {
 			m.assignsNumbers = m.assignsNumbers || b.mayAssignNumber(s)
 			continue
 		}
-		b.usesUnsafe = b.usesUnsafe || isUnsafe(call.Operation())
-		if callee := b.callee(call.Callee); callee != nil {
-			b.measure(callee)
-			m.assignsNumbers = m.assignsNumbers || callee.assignsNumbers
-			brief, unguarded = brief && callee.brief, max(unguarded, callee.margin+1)
-			if callee.isSmall() {
-				m.weight += callee.weight
-			}
-		} else {
+		callee := b.callee(call.Callee)
+		if callee == nil {
 			brief = brief && endsSoon(call)
+			continue
+		}
+		b.measure(callee)
+		brief, unguarded = brief && callee.brief, max(unguarded, callee.margin+1)
+		m.assignsNumbers, m.work = m.assignsNumbers || callee.assignsNumbers, min(m.work+callee.work, briefWork)
+		if callee.isSmall() {
+			m.weight += callee.weight
+		}
+		if callee != m && !callee.isHeavy() {
+			m.large += callee.large
 		}
 	}
-	m.brief, m.margin = brief, max(0, machine.MaxDepth-stackBudget/m.frameSize())
-	if brief {
+	m.brief = brief && m.work < briefWork
+	m.margin = max(0, machine.MaxDepth-stackBudget/(1+8*len(m.Variables)+m.large))
+	if m.brief {
 		m.margin = max(m.margin, unguarded)
 	}
 }
 
-func isUnsafe(op operation.Operation) bool {
-	builtin, _ := op.(operation.Builtin)
-	_, converts := op.(operation.Reinterpret)
-	return converts || builtin.Name == "Slice"
-}
+const (
+	briefWork   = 100_000
+	smallWeight = 60
+)
 
-// isSmall reports whether m is written out in its callers. The compiler would not
+// isHeavy reports whether m must not be inlined, since that would add to every frame of its caller.
+func (m *member) isHeavy() bool { return m.large > 1<<10 }
+
+// canInline reports whether m may be written out at a call. The compiler would not
 // inline it by itself, since registers make a function look several times its size.
-func (m *member) isSmall() bool { return m.brief && m.weight <= smallWeight }
+func (m *member) canInline() bool { return m.weight <= smallWeight && !m.isHeavy() && !m.Code.Defers }
 
-const smallWeight = 60
+func (m *member) isSmall() bool { return m.brief && m.canInline() }
 
 // onlyBriefCalls returns the callee with the widest margin of a block that calls brief
 // functions and nothing that may take long; or else nil.
@@ -134,24 +141,28 @@ func endsSoon(call *ir.Call) bool {
 	return true
 }
 
-// frameSize errs on the large side for large values, and takes the small ones to
-// fit in the room that every call has.
-func (m *member) frameSize() int {
-	const small, largestOnStack = 128, 64 << 10
-	size := 1 + 8*len(m.Variables)
-	count := func(t reflect.Type, copies int) {
-		if t.Size() > small {
-			size += copies * int(t.Size())
+// largeValues errs on the large side. Small values fit in the room that every call has.
+func (m *member) largeValues() (size int) {
+	const small, largestLocal = 128, 128 << 10 // the compiler puts larger ones on the heap
+	count := func(t reflect.Type, limit uintptr) {
+		if small < t.Size() && t.Size() <= limit {
+			size += 2 * int(t.Size())
 		}
 	}
-	for _, r := range m.Params {
-		count(r.Of, 2)
+	countPassed := func(function reflect.Type) {
+		for _, t := range slices.Concat(slices.Collect(function.Ins()), slices.Collect(function.Outs())) {
+			count(t, math.MaxInt32)
+		}
 	}
+	countPassed(m.Code.Func().Signature())
 	for s := range m.Statements() {
+		if call, ok := s.(*ir.Call); ok {
+			countPassed(call.Callee.Type())
+		}
 		for _, r := range s.Writes() {
-			count(r.Of, 2)
-			if r.Of.Kind() == reflect.Pointer && allocates(s) && r.Of.Elem().Size() <= largestOnStack {
-				count(r.Of.Elem(), 1)
+			count(r.Of, largestLocal)
+			if allocates(s) {
+				count(r.Of.Elem(), largestLocal)
 			}
 		}
 	}

@@ -19,10 +19,9 @@ const (
 
 // A batch is functions that are compiled together, and so call each other directly.
 type batch struct {
-	members    []*member // in an order that depends on the code alone
-	byFunc     map[*machine.Func]*member
-	size       int
-	usesUnsafe bool
+	members []*member // in an order that depends on the code alone
+	byFunc  map[*machine.Func]*member
+	size    int
 }
 
 type member struct {
@@ -38,6 +37,8 @@ type member struct {
 	margin         int
 	measured       bool
 	assignsNumbers bool // see [batch.mayAssignNumber]
+	work           int  // its statements, and those of all the calls that it makes, if it is brief
+	large          int  // what its large values may take of the stack
 	weight         int  // its statements, and those of the functions that are written into it
 }
 
@@ -59,20 +60,13 @@ func gather(codes []*machine.Code, limit int) *batch {
 }
 
 func (b *batch) add(code *machine.Code) {
-	if code == nil || code.Func().Code() != code || b.byFunc[code.Func()] != nil || sizeOf(code) > maxStatements {
+	if code == nil || code.Func().Code() != code || b.byFunc[code.Func()] != nil || code.Size > maxStatements {
 		return
 	}
 	m := &member{Function: code.Body.(*ir.Function), index: len(b.members)}
 	m.loops = loopHeads(m.Function)
 	b.members, b.byFunc[code.Func()] = append(b.members, m), m
-	b.size += sizeOf(code)
-}
-
-func sizeOf(code *machine.Code) (statements int) {
-	for _, block := range code.Body.(*ir.Function).Blocks {
-		statements += len(block.Statements)
-	}
-	return statements
+	b.size += code.Size
 }
 
 func loopHeads(f *ir.Function) (heads []*ir.Block) {

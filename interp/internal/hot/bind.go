@@ -17,7 +17,7 @@ import (
 // A library is an open plugin. It may be bound many times, since a cell that runs
 // again has the same code with other variables.
 type library struct {
-	new func() (k any, entries [][4]unsafe.Pointer)
+	newK func() (k any, entries [][4]unsafe.Pointer)
 	// calls are those of its latest binding. They hold no more than a traceback needs.
 	calls atomic.Pointer[[]machine.Frame]
 }
@@ -39,15 +39,18 @@ func openLibrary(p *plugin.Plugin) (*library, error) {
 		return nil, err
 	}
 	for field, value := range reflect.ValueOf(host).Elem().Fields() {
-		service := machine.Services[field.Name]
-		if field.Name == "Ask" {
-			service = (*answers).ask
-		}
-		setTwin(value, reflect.ValueOf(service))
+		setTwin(value, reflect.ValueOf(service(field.Name)))
 	}
-	l := &library{new: symbol.(func() (any, [][4]unsafe.Pointer))}
+	l := &library{newK: symbol.(func() (any, [][4]unsafe.Pointer))}
 	libraries.Store(packageOf(runtime.FuncForPC(reflect.ValueOf(symbol).Pointer()).Name()), l)
 	return l, nil
+}
+
+func service(name string) any {
+	if name == "Ask" {
+		return (*answers).ask
+	}
+	return machine.Services[name]
 }
 
 func setTwin(variable, v reflect.Value) {
@@ -72,7 +75,7 @@ const (
 
 // bind makes p's functions run compiled. It must be called in a machine.Change.
 func (l *library) bind(p *program) *binding {
-	k, entries := l.new()
+	k, entries := l.newK()
 	b := &binding{k: reflect.ValueOf(k).Elem(), slots: p.slots}
 	first, last := rtype.ForwardingCodes()
 	setTwin(b.k.Field(liveField), reflect.ValueOf(-1))

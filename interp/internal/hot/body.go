@@ -34,7 +34,7 @@ type body struct {
 }
 
 func newBody(p *program, m *member) *body {
-	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), shadows: p.shadowed(m), guarded: !m.brief}
+	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), shadows: m.shadowed(), guarded: !m.brief}
 }
 
 // plain returns the statements as an ordinary function, from its parameters on.
@@ -74,21 +74,11 @@ func (b *body) inInterpreter(r *ir.Register) string {
 // and for a loop's head those to the loops within. Entering each loop by its own
 // head keeps them loops to the compiler, which otherwise allocates registers badly.
 func (b *body) waysIn() map[*ir.Block]string {
-	end := map[*ir.Block]int{} // the last block that jumps to each
-	for _, block := range b.fn.Blocks {
-		for _, s := range block.Statements {
-			switch s := s.(type) {
-			case *ir.Branch:
-				end[s.To] = block.Index
-			case *ir.Jump:
-				end[s.To] = block.Index
-			}
-		}
-	}
+	end := b.fn.JumpTargets()
 	ways, outer := map[*ir.Block]string{}, map[*ir.Block]*ir.Block{}
 	for i, head := range b.fn.loops {
 		for _, earlier := range b.fn.loops[:i] {
-			if head.Index <= end[earlier] {
+			if head.Index <= end[earlier].Index {
 				outer[head] = earlier
 			}
 		}
@@ -125,9 +115,9 @@ func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Regi
 		own[homes[r]] = append(own[homes[r]], r)
 	}
 	var all strings.Builder
-	isTarget := b.fn.JumpTargets()
+	jumps := b.fn.JumpTargets()
 	for _, block := range b.fn.Blocks {
-		if isTarget[block] {
+		if jumps[block] != nil {
 			fmt.Fprintf(&all, "b%d:\n%s", block.Index, ways[block])
 		}
 		text := b.block(block, own[block])
@@ -242,6 +232,10 @@ func (b *body) statement(s ir.Statement) {
 func (b *body) assign(place, value ir.Expr) string {
 	if entry, ok := value.(*ir.Entry); ok && needsDescriptor(entry.Map.Type()) {
 		return name(place.(*ir.Register)) + ", _ = " + b.lookup(entry)
+	}
+	if e, ok := value.(*ir.Append); ok {
+		return fmt.Sprintf("if s, x := %s, %s; len(s) < cap(s) { %s = s[:len(s)+1]; %[4]s[len(s)] = x } else { %[3]s = grown(s, x) }",
+			b.expr(e.Slice), b.value(e.Element, e.Type().Elem()), name(place.(*ir.Register)), b.expr(place))
 	}
 	x := b.value(value, place.Type())
 	switch place := place.(type) {

@@ -118,7 +118,7 @@ func (c *Compiler) Prepare(ctx context.Context, untimed func() (resume func())) 
 
 // runsAtOnce is false for all the code of a cell that only declares.
 func runsAtOnce(code *machine.Code) bool {
-	return code.TopLevel && sizeOf(code) > 1 || code.Name == "main" || code.Name == "init"
+	return code.TopLevel && code.Size > 1 || code.Name == "main" || code.Name == "init"
 }
 
 func alive[T any](pointers []weak.Pointer[T]) (values []*T) {
@@ -152,7 +152,7 @@ func (c *Compiler) compile(ctx context.Context, b *batch, build bool) (err error
 			c.logInterpreted(b.members[0].Code, err)
 		}
 	}()
-	program, text := print(b)
+	program, text := printBatch(b)
 	l, err := c.load(ctx, plugins.Files{"main.go": text}, build)
 	if err != nil {
 		return err

@@ -20,5 +20,15 @@
 //   - Line directives let a traceback find the cells' lines in Go's own stack.
 //   - An operation without a spelling here is called as the interpreter calls it.
 //
+// A batch's functions are its members. These words recur:
+//
+//	brief    of a member: it ends soon, so it has no guards, and its caller's stands for them
+//	small    of a brief member: it is written out at each call
+//	margin   how far below the depth limit a member must be called
+//	applied  of a closure: it is only called, so it is never made
+//	shadow   a local copy of a package-level number
+//
+// What Go leaves open may still differ: see "Memory" in docs/differences.md.
+//
 // testdata shows what is printed for a small function.
 package hot

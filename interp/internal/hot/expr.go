@@ -54,8 +54,6 @@ func (b *body) expr(e ir.Expr) string {
 			return "cap(" + b.container(e.X) + ")"
 		}
 		return "len(" + b.container(e.X) + ")"
-	case *ir.Append:
-		return fmt.Sprintf("append(%s, %s)", b.expr(e.Slice), b.value(e.Element, e.Type().Elem()))
 	case *ir.New:
 		return "P(new(" + b.twin(e.Of) + "))"
 	}
@@ -74,7 +72,7 @@ func (b *body) container(e ir.Expr) string {
 // constant operands, as in 1/0, that must panic or wrap around here.
 func (b *body) variable(e ir.Expr) string {
 	if _, isConstant := e.(*ir.Constant); isConstant {
-		return fmt.Sprintf("([1]%s{%s}[0])", b.twin(e.Type()), b.expr(e))
+		return "opaque(" + b.expr(e) + ")"
 	}
 	return b.expr(e)
 }
@@ -129,6 +127,9 @@ func (b *body) binary(e *ir.Binary) string {
 
 func (b *body) convert(x ir.Expr, to reflect.Type) string {
 	text := b.variable(x)
+	if to.Kind() == reflect.Slice {
+		return fmt.Sprintf("%ssOf(%s)", to.Elem().Kind(), text)
+	}
 	// Go leaves open what a float that is out of range becomes; this is what the interpreter does.
 	if from := x.Type().Kind(); (from == reflect.Float32 || from == reflect.Float64) && to.Kind() < reflect.Float32 {
 		wide := "int64"

@@ -76,7 +76,7 @@ func (c *Compiler) consider(root *machine.Code, r *record) {
 	if !isHot && (r.heat < warmAfter || r.uncached) {
 		return
 	}
-	if size := sizeOf(root); size > maxStatements {
+	if size := root.Size; size > maxStatements {
 		r.failed = true
 		c.logInterpreted(root, fmt.Errorf("it has %d statements, and the limit is %d", size, maxStatements))
 		return

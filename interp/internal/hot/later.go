@@ -42,14 +42,22 @@ func (b *body) deferStatement(c *ir.Call) string {
 			return b.anywhere(call) + "Host.Defer(g, " + b.expr(c.Args[last]) + ", call)"
 		})
 	}
-	// Go's recover cannot be put off until the callee asks, so it is called if the callee may.
-	recovered := "nil"
-	if m := b.deferred(c); m != nil && m.mayRecover() {
-		recovered = "recover()"
+	// Go's recover cannot be put off until the callee asks. So it is called for one that
+	// does, and for one that may have been declared again.
+	recovers := "false"
+	switch m := b.deferred(c); {
+	case m != nil && m.mayRecover():
+		recovers = "true"
+	case b.callee(c.Args[0]) != nil:
+		recovers = "k.live == 0"
 	}
+	// returned says that no panic is passing: the function has come to a return, and the
+	// calls that it deferred later have returned too.
 	return b.later(c.Args[:last], func(call string) string {
-		return fmt.Sprintf("defer %sfunc() { if returned { returned = false; %s; returned = true } else { g.depth = d; "+
-			"call := func() { %[2]s }; Host.Unwind(g, %s, lend(/*line %s:1*/func() { call() }%[1]s)) } }()", glue, call, recovered, unwindFile)
+		plain := "returned = false; " + call + "; returned = true"
+		unwinding := fmt.Sprintf("var recovered any; if %s { recovered = recover() }; call := func() { %s }; "+
+			"g.depth = d; Host.Unwind(g, recovered, lend(/*line %s:1*/func() { call() }%s))", recovers, call, unwindFile, glue)
+		return fmt.Sprintf("defer %sfunc() { if returned { %s } else { %s } }()", glue, plain, unwinding)
 	})
 }
 
@@ -70,6 +78,13 @@ func (m *member) mayRecover() bool {
 	return m.Code.Wrapper
 }
 
+func (m *member) alwaysRecovers() bool {
+	return slices.ContainsFunc(m.Blocks[0].Statements, func(s ir.Statement) bool {
+		call, ok := s.(*ir.Call)
+		return ok && isRecover(call.Callee)
+	})
+}
+
 func isRecover(fn ir.Expr) bool {
 	k, ok := fn.(*ir.Constant)
 	if !ok {
@@ -81,8 +96,8 @@ func isRecover(fn ir.Expr) bool {
 
 // needsFrame reports whether the function's deferred calls are left to the machine,
 // which takes twenty times as long as Go's defer. It is needed where the body of a
-// range over a function defers too; and for an unknown callee, since recovering at
-// every call of a deep recursion, only to panic again, takes quadratic time.
+// range over a function defers too; and for a callee that may or may not recover, since
+// recovering at every call of a deep recursion, only to panic again, takes quadratic time.
 func (b *body) needsFrame() bool {
 	if !b.fn.Code.Defers {
 		return false
@@ -96,7 +111,7 @@ func (b *body) needsFrame() bool {
 		case operation.DeferStack:
 			return true
 		case operation.Defer:
-			if b.deferred(call) == nil && !isCompiled(call.Args[0]) {
+			if m := b.deferred(call); m == nil && !isCompiled(call.Args[0]) || m != nil && m.mayRecover() && !m.alwaysRecovers() {
 				return true
 			}
 		}

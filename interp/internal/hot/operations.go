@@ -104,7 +104,10 @@ func (b *body) expression(c *ir.Call, op operation.Operation) string {
 	case operation.ElementAddress:
 		return b.expr(&ir.Address{Place: &ir.Element{Of: c.Args[0], Index: c.Args[1]}})
 	case operation.Reinterpret:
-		return b.twin(op.To) + "(" + b.variable(c.Args[0]) + ")"
+		if op.To.Kind() == reflect.Uintptr {
+			return "Host.Pin(g, " + b.expr(c.Args[0]) + ")"
+		}
+		return "P(" + b.variable(c.Args[0]) + ")"
 	case operation.ToFloat32:
 		return b.convert(c.Args[0], op.To)
 	}
@@ -113,11 +116,13 @@ func (b *body) expression(c *ir.Call, op operation.Operation) string {
 
 func (b *body) make(t reflect.Type, sizes []ir.Expr) string {
 	args := []string{b.twin(t)}
-	for _, size := range sizes {
-		if k, ok := size.(*ir.Constant); ok && k.Value.IsZero() && len(sizes) == 1 {
-			break // which lets a small map stay on the stack
+	for i, size := range sizes {
+		// A small size that is plainly constant lets the value stay on the stack.
+		if k, ok := size.(*ir.Constant); ok && i == 0 && uint(k.Value.Int()) <= 8 {
+			args = append(args, b.expr(size))
+		} else {
+			args = append(args, b.variable(size))
 		}
-		args = append(args, b.variable(size))
 	}
 	return "make(" + list(args...) + ")"
 }

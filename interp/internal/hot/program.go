@@ -52,7 +52,7 @@ const (
 	unwindFile = "unwind" // a deferred call during a panic
 )
 
-func print(b *batch) (*program, string) {
+func printBatch(b *batch) (*program, string) {
 	p := &program{
 		batch:   b,
 		twins:   twins{names: map[reflect.Type]string{}, aliases: map[string]string{}},
@@ -107,6 +107,9 @@ func (p *program) member(m *member) string {
 	if !m.Code.TopLevel {
 		b := newBody(p, m)
 		text := b.plain() // which may print other functions
+		if m.isHeavy() {
+			p.functions.WriteString("\n//go:noinline")
+		}
 		fmt.Fprintf(&p.functions, "\n%sfunc %s%s\n", b.directive(0), m.statementsName(), text)
 		if m.Code.Defers {
 			p.deferring(m, b.needsFrame())
@@ -188,7 +191,7 @@ func (p *program) guardedEntry(m *member, s signature, args []string, interprete
 	_, params := numbered("a", s.in)
 	results, declared := numbered("o", s.out)
 	compiled := p.callDirectly(m, glue, args)
-	if !m.Code.Defers && m.weight <= smallWeight {
+	if m.canInline() {
 		compiled = p.callInline(m, glue, args)
 	}
 	return fmt.Sprintf("as[P](func(g *thread, d int, c P, %s) (%s) { if %s < g.limit { %s } else { g.depth = d; %s }; return })",
@@ -239,9 +242,9 @@ func enter%[2]s(c *closure) %[2]s {
 			return
 		}
 		d, place := g.depth, g.place
+		defer func() { g.depth, g.place = d, place }() // the caller may recover, and call again
 		g.place = 0
 		%[6]s
-		g.depth, g.place = d, place
 		return
 	}
 }

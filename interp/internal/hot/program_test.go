@@ -51,7 +51,7 @@ func sample(t *testing.T) string {
 
 func TestWhatIsPrinted(t *testing.T) {
 	const golden = "testdata/sample.golden"
-	_, got := print(batchOf(t, "cell 1", sample(t), "sum"))
+	_, got := printBatch(batchOf(t, "cell 1", sample(t), "sum"))
 	got = strings.Replace(got, prelude, "// the prelude\n", 1)
 	if *update {
 		if err := os.WriteFile(golden, []byte(got), 0o666); err != nil {
@@ -64,17 +64,17 @@ func TestWhatIsPrinted(t *testing.T) {
 }
 
 func TestTheTextDependsOnTheCodeAlone(t *testing.T) {
-	_, first := print(batchOf(t, "cell 1", sample(t), "sum"))
-	if _, again := print(batchOf(t, "cell 9", sample(t)+"\ntype other []string; var more other", "sum")); again != first {
+	_, first := printBatch(batchOf(t, "cell 1", sample(t), "sum"))
+	if _, again := printBatch(batchOf(t, "cell 9", sample(t)+"\ntype other []string; var more other", "sum")); again != first {
 		t.Errorf("another session printed\n%s\nand the first\n%s", again, first)
 	}
-	if _, edited := print(batchOf(t, "cell 1", strings.Replace(sample(t), "/= 2", "/= 3", 1), "sum")); edited == first {
+	if _, edited := printBatch(batchOf(t, "cell 1", strings.Replace(sample(t), "/= 2", "/= 3", 1), "sum")); edited == first {
 		t.Error("an edit did not change the text")
 	}
 }
 
 func TestUsersTextIsOnlyAStringLiteral(t *testing.T) {
-	_, text := print(batchOf(t, "*/ cell", "func naïve() string { return `*/\n\"+evil()+\"` } // */ evil()", "naïve"))
+	_, text := printBatch(batchOf(t, "*/ cell", "func naïve() string { return `*/\n\"+evil()+\"` } // */ evil()", "naïve"))
 	if rest := strings.ReplaceAll(text, `string("*/\n\"+evil()+\"")`, ""); rest == text || strings.Contains(rest, "evil") || strings.Contains(rest, "naïve") {
 		t.Errorf("got\n%s", text)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/internal/ir"
+	"github.com/tfrepl/tfrepl/interp/internal/operation"
 )
 
 // A cell's variables are package-level, so a loop at its top level would wait for
@@ -16,8 +17,8 @@ import (
 const maxShadows = 8 // the processor has not many more registers
 
 // shadowed returns the addresses of the variables that get a shadow in m.
-func (b *batch) shadowed(m *member) (addresses []*ir.Constant) {
-	if len(m.loops) == 0 || b.usesUnsafe {
+func (m *member) shadowed() (addresses []*ir.Constant) {
+	if len(m.loops) == 0 || operation.UsesUnsafe() {
 		return nil
 	}
 	for _, block := range m.Blocks[m.loops[0].Index:] {

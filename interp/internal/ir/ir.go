@@ -61,15 +61,18 @@ func (f *Function) Statements() iter.Seq[Statement] {
 	}
 }
 
-// JumpTargets returns the blocks that need a label.
-func (f *Function) JumpTargets() map[*Block]bool {
-	targets := map[*Block]bool{}
-	for s := range f.Statements() {
-		switch s := s.(type) {
-		case *Branch:
-			targets[s.To] = true
-		case *Jump:
-			targets[s.To] = true
+// JumpTargets maps each block that needs a label to the last one that jumps to it. For
+// the head of a loop, that is about where the loop ends.
+func (f *Function) JumpTargets() map[*Block]*Block {
+	targets := map[*Block]*Block{}
+	for _, block := range f.Blocks {
+		for _, s := range block.Statements {
+			switch s := s.(type) {
+			case *Branch:
+				targets[s.To] = block
+			case *Jump:
+				targets[s.To] = block
+			}
 		}
 	}
 	return targets

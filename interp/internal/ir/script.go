@@ -44,6 +44,7 @@ func (f *Function) String() string {
 type printer struct {
 	*Function
 	block     *Block // being printed
+	jumps     map[*Block]*Block
 	text      strings.Builder
 	script    machine.Script
 	spellOut  bool
@@ -58,9 +59,9 @@ func newPrinter(f *Function) *printer {
 func (p *printer) line(format string, args ...any) { fmt.Fprintf(&p.text, "\t"+format+"\n", args...) }
 
 func (p *printer) blocks() {
-	isTarget := p.JumpTargets()
+	p.jumps = p.JumpTargets()
 	for _, block := range p.Blocks {
-		if isTarget[block] {
+		if p.jumps[block] != nil {
 			fmt.Fprintf(&p.text, "b%d:\n", block.Index)
 			if !p.spellOut && !p.canTakeLabel(block) {
 				p.line("{}")
@@ -159,10 +160,18 @@ func (p *printer) poll(s *Poll) {
 		return p.name(flag, func() reflect.Value { return reflect.ValueOf(&flag.Raised) })
 	}
 	if s.Loop {
-		p.line("if *%s { if %s { return } }", raised(&machine.LoopFlag), p.helper(s, "", func() any { return machine.LoopPoll(s.Site, p.block.Index) }))
+		p.line("if *%s { if %s { return } }", raised(&machine.LoopFlag), p.helper(s, "", func() any { return p.loopPoll(s) }))
 	} else {
 		p.line("if *%s { %s }", raised(&machine.CallFlag), p.helper(*s, "", func() any { return machine.Poll(s.Site) }))
 	}
+}
+
+func (p *printer) loopPoll(s *Poll) func() bool {
+	statements := 0
+	for _, block := range p.Blocks[p.block.Index : p.jumps[p.block].Index+1] {
+		statements += len(block.Statements)
+	}
+	return machine.LoopPoll(s.Site, p.block.Index, statements)
 }
 
 // helper prints a call of a compiled func(), which people are shown as meaning.

@@ -58,7 +58,7 @@ func (c *closure) call(args []reflect.Value) []reflect.Value {
 func (g *goroutine) perform(a *activation) []reflect.Value {
 	if LoopFlag.isRaised() {
 		g.atPoll()
-		sampler.count(g, a.code)
+		sampler.count(g, a.code, a.code.Size)
 	}
 	code := a.code
 	results := a.variables[code.Params : code.Params+code.Results]

@@ -79,6 +79,7 @@ var Services = map[string]any{
 	"Unwind":      func(t *Thread, recovered any, call func()) { t.goroutine().unwind(recovered, call) },
 	"Check":       func(t *Thread) { t.goroutine().atPoll(); t.goroutine().stopIfTooDeep() },
 	"Defer":       func(t *Thread, stack any, call func()) { t.goroutine().deferTo(stack, call) },
+	"Pin":         func(t *Thread, p unsafe.Pointer) uintptr { return t.goroutine().pin(p) },
 	"AsChild":     AsChild,
 }
 
@@ -89,6 +90,16 @@ func enter() *goroutine {
 		g.noteCompiled()
 	}
 	return g
+}
+
+// pin converts a pointer to a number, as for a system call. Go keeps what it points to
+// in place only within one expression, which lowered code has taken apart.
+func (g *goroutine) pin(p unsafe.Pointer) uintptr {
+	if g.pinned == nil {
+		g.pinned = new([16]unsafe.Pointer)
+	}
+	g.pinned[g.pins%len(g.pinned)], g.pins = p, g.pins+1
+	return uintptr(p)
 }
 
 var compiledRan atomic.Bool

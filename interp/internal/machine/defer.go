@@ -69,6 +69,7 @@ func (g *goroutine) unwind(recovered any, call func()) {
 	failure = g.callDeferred(fr, failure, call)
 	g.pop(fr)
 	g.depth++
+	g.setPlace(InCell)
 	switch {
 	case failure != nil && g.failure == nil:
 		g.unwinding, g.unwindingFrom = failure, fr

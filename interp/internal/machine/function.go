@@ -25,6 +25,7 @@ type Code struct {
 	OwnedResults []reflect.Type
 	Wrapper      bool // it was generated to forward a call, so tracebacks and recover look through it
 	Method       bool // its first parameter is a receiver
+	Size         int  // its statements
 	TopLevel     bool // it is a cell's statements, which only the engine calls
 	Accesses     []Access
 	// Keeps has what must live for as long as the code can run. The machine only holds it.

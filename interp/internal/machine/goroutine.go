@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
 )
@@ -27,6 +28,8 @@ type goroutine struct {
 	summoned      atomic.Bool
 	waitsIn       atomic.Pointer[[]Frame] // for the profiler, while the place is InWait
 	seen          []*Code                 // for the next [Sample]
+	pinned        *[16]unsafe.Pointer     // the last of as many as pins
+	pins          int
 
 	recoverable *Failure // the innermost panic for which a deferred call is running; nil once it is recovered
 	// A panic leaves a frame with its own value, since compiled code between there and

@@ -14,21 +14,22 @@ type Sample struct {
 }
 
 // Counting every turn of a loop would slow the interpreter. So once in each period
-// the flags are raised until the code has polled some times. The longer that takes,
-// the more of the time has gone to compiled packages or to waiting. While nothing is
-// interpreted the flags just stay up, and no timer runs.
+// the flags are raised, and each poll counts for the most that interpreting may have
+// taken since the last, until that adds up to a glimpse. What more time has passed has
+// gone to compiled packages or to waiting. While nothing is interpreted the flags just
+// stay up, and no timer runs.
 const (
 	samplePeriod = 10 * time.Millisecond
-	samplePolls  = 256
-	// pollInterval is about the longest that the interpreter itself takes between two polls.
-	pollInterval = 2 * time.Microsecond
+	glimpse      = 600 * time.Microsecond
+	perPoll      = 2 * time.Microsecond
+	perStatement = 100 * time.Nanosecond
 	maxSampled   = 32 // functions in a list
 )
 
 type heatSampler struct {
-	pollsLeft atomic.Int32
-	since     time.Time // written before pollsLeft is
-	stopped   atomic.Bool
+	left    atomic.Int64 // of the glimpse
+	since   time.Time    // written before left is
+	stopped atomic.Bool
 }
 
 var sampler heatSampler
@@ -39,21 +40,24 @@ func StopSampling() { sampler.stopped.Store(true) }
 func (s *heatSampler) start() {
 	s.since = time.Now()
 	holdFlags(1)
-	s.pollsLeft.Store(samplePolls)
+	s.left.Store(int64(glimpse))
 }
 
-// count notes a poll by code, or before a call of it.
-func (s *heatSampler) count(g *goroutine, code *Code) {
-	if s.pollsLeft.Load() <= 0 {
+// count notes a poll by code, or before a call of it, which stands for some statements.
+func (s *heatSampler) count(g *goroutine, code *Code, statements int) {
+	if s.left.Load() <= 0 {
 		return
 	}
 	g.seen = addInterpreted(g.seen, code)
-	if s.pollsLeft.Add(-1) != 0 {
+	weight := int64(perPoll + time.Duration(statements)*perStatement)
+	left := s.left.Add(-weight)
+	if left > 0 || left+weight <= 0 { // just one poll ends it
 		return
 	}
 	holdFlags(-1)
-	share := min(1, float64(samplePolls*pollInterval)/float64(time.Since(s.since)))
-	sample := Sample{Seen: g.seen, Time: time.Duration(share * float64(samplePeriod))}
+	elapsed := time.Since(s.since)
+	share := min(1, float64(int64(glimpse)-left)/float64(elapsed))
+	sample := Sample{Seen: g.seen, Time: time.Duration(share * float64(samplePeriod+elapsed))}
 	for fr := g.root; fr != g.top; fr = fr.child {
 		sample.Stack = addInterpreted(sample.Stack, fr.child.code)
 	}

@@ -38,14 +38,15 @@ func holdFlags(delta int) {
 }
 
 // Poll returns the statement that lowered code runs at a site when it finds a flag raised.
-func Poll(site int) func() { return func() { lookup().poll(site) } }
+func Poll(site int) func() { return func() { lookup().poll(site, 0) } }
 
-// LoopPoll is [Poll] for the head of a loop, the block with that index. If the function
-// has been compiled meanwhile, it runs the rest of the call so and returns true.
-func LoopPoll(site, head int) func() (returned bool) {
+// LoopPoll is [Poll] for the head of a loop, the block with that index, that has so many
+// statements. If the function has been compiled meanwhile, it runs the rest of the call
+// so and returns true.
+func LoopPoll(site, head, statements int) func() (returned bool) {
 	return func() bool {
 		g := lookup()
-		g.poll(site)
+		g.poll(site, statements)
 		compiled := g.compiledForm()
 		if compiled != nil {
 			g.outsideYaegi(func(g *goroutine, _ []reflect.Value) { g.runCompiled(compiled, head) })
@@ -54,12 +55,12 @@ func LoopPoll(site, head int) func() (returned bool) {
 	}
 }
 
-func (g *goroutine) poll(site int) {
+func (g *goroutine) poll(site, statements int) {
 	before := *g.top.site
 	*g.top.site = site
 	g.atPoll()
 	*g.top.site = before
-	sampler.count(g, g.top.code)
+	sampler.count(g, g.top.code, statements)
 }
 
 // A Place is the kind of code that a goroutine is in, which decides what an

@@ -18,6 +18,9 @@ type Builtin struct {
 func IsBuiltin(name string) bool { return builtin(name) != nil }
 
 func (o Builtin) Func() reflect.Value {
+	if o.Name == "Slice" {
+		usesUnsafe.Store(true)
+	}
 	body := builtin(o.Name)
 	if o.Signature.NumOut() == 0 {
 		return reflect.MakeFunc(o.Signature, func(args values) values {

@@ -3,6 +3,7 @@ package operation
 import (
 	"fmt"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/rtype"
@@ -18,7 +19,13 @@ func (o Adapt) Func() reflect.Value {
 // Reinterpret converts to or from unsafe.Pointer.
 type Reinterpret struct{ From, To reflect.Type }
 
+var usesUnsafe atomic.Bool
+
+// UsesUnsafe reports whether any code has been lowered that can give memory another type.
+func UsesUnsafe() bool { return usesUnsafe.Load() }
+
 func (o Reinterpret) Func() reflect.Value {
+	usesUnsafe.Store(true)
 	return unary(o.From, o.To, func(v reflect.Value) reflect.Value { return rtype.Reinterpret(v, o.To) })
 }
 
