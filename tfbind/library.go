@@ -79,12 +79,24 @@ type Status struct {
 	Message string
 }
 
-// The codes that callers tell apart.
+// The values of TF_Code that report a failure.
 const (
-	Cancelled         = 1
-	ResourceExhausted = 8
-	Aborted           = 10
-	Unavailable       = 14
+	Cancelled = 1 + iota
+	Unknown
+	InvalidArgument
+	DeadlineExceeded
+	NotFound
+	AlreadyExists
+	PermissionDenied
+	ResourceExhausted
+	FailedPrecondition
+	Aborted
+	OutOfRange
+	Unimplemented
+	Internal
+	Unavailable
+	DataLoss
+	Unauthenticated
 )
 
 func (s *Status) Error() string { return s.Message }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -164,17 +165,12 @@ func mustHaveClasses(metric string, y, logits *tf.Tensor) {
 // withShape adds or drops a last axis of 1 if that gives y the shape, and is nil if nothing does.
 func withShape(y *tf.Tensor, shape []int) *tf.Tensor {
 	switch {
-	case sameShape(y.Shape(), shape):
+	case shapes.Compatible(y.Shape(), shape):
 		return y
-	case sameShape(append(y.Shape(), 1), shape):
+	case shapes.Compatible(append(y.Shape(), 1), shape):
 		return y.ExpandDims(-1)
-	case sameShape(y.Shape(), append(slices.Clone(shape), 1)):
+	case shapes.Compatible(y.Shape(), append(slices.Clone(shape), 1)):
 		return y.Squeeze(-1)
 	}
 	return nil
-}
-
-// sameShape reports whether two shapes agree wherever both are known.
-func sameShape(a, b []int) bool {
-	return slices.EqualFunc(a, b, func(x, y int) bool { return x == y || x < 0 || y < 0 })
 }

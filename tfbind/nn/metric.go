@@ -3,6 +3,7 @@ package nn
 import (
 	"math"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -13,7 +14,7 @@ func Accuracy(y, logits *tf.Tensor) *tf.Tensor {
 	switch {
 	case isBinary(logits):
 		return BinaryAccuracy(y, logits)
-	case logits.Rank() > 1 && sameShape(y.Shape(), logits.Shape()):
+	case logits.Rank() > 1 && shapes.Compatible(y.Shape(), logits.Shape()):
 		y = targetsFor("Accuracy", y, logits).ArgMax(-1)
 	}
 	return share(labelsFor("Accuracy", y, logits).Cast(tf.Int64).Equal(logits.ArgMax(-1)))
@@ -140,7 +141,7 @@ func classesOf(metric string, y, logits *tf.Tensor) (labels *tf.Tensor, classes 
 		y = targetsFor(metric, y, logits)
 		assert(y.GreaterEqual(0).And(y.LessEqual(1)), metric+" wants targets from 0 to 1 for a single logit")
 		return binaryClasses(y.Greater(0.5)), 2
-	case logits.Rank() > 1 && sameShape(y.Shape(), logits.Shape()):
+	case logits.Rank() > 1 && shapes.Compatible(y.Shape(), logits.Shape()):
 		y = targetsFor(metric, y, logits)
 		assert(y.Sum(-1).Sub(1).Abs().Less(0.01), metric+" wants one class for each example; for several labels, reshape the targets and the logits to [-1, 1]")
 		return y.ArgMax(-1), lastDim(logits)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -178,7 +179,7 @@ func (o *Optimizer) trainable(weights, grads []*tf.Tensor) (keptWeights, keptGra
 			continue
 		case !w.IsVariable():
 			refuse(i, "is not a variable; make it with tf.Variable")
-		case w.DType() != g.DType() || g.Rank() >= 0 && !sameShape(w.Shape(), g.Shape()):
+		case w.DType() != g.DType() || g.Rank() >= 0 && !shapes.Compatible(w.Shape(), g.Shape()):
 			refuse(i, "and its gradient differ in dtype or shape")
 		case slices.Contains(keptWeights, w):
 			refuse(i, "is in the list twice")

@@ -190,7 +190,7 @@ func GlobalClipNorm(limit float64) Option {
 	return Option{"GlobalClipNorm", func(s *settings) { s.globalClipNorm = limit }}
 }
 
-// UpTo makes [Pretrained] return inner tensors, by the names of tf.Model.Tensors, in
+// UpTo makes [Pretrained] return inner tensors, by the names of tf.Model.TensorNames, in
 // place of the signature's outputs. The end of a name, after a slash, will do if it
 // fits no other.
 func UpTo(names ...string) Option {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -93,7 +94,7 @@ func (l *pretrained) ForwardAll(inputs []*tf.Tensor, _ bool) []*tf.Tensor {
 
 func (l *pretrained) fitted(x *tf.Tensor, want tf.Spec) *tf.Tensor {
 	switch {
-	case x == nil || want.Shape != nil && x.Rank() >= 0 && !sameShape(x.Shape(), want.Shape):
+	case x == nil || want.Shape != nil && x.Rank() >= 0 && !shapes.Compatible(x.Shape(), want.Shape):
 	case x.DType() == want.DType:
 		return x
 	case x.DType().IsFloat() && want.DType.IsFloat():

@@ -44,7 +44,7 @@ func trained(model nn.Layer, f func()) (names []string) {
 func TestFineTuningChangesOnlyWhatIsNotHeld(t *testing.T) {
 	tf.Seed(1)
 	model, x := kerasConv(t), tf.RandomNormal(8, 6, 6, 2)
-	pool := must(model.Tensors("serving_default"))
+	pool := must(model.TensorNames("serving_default"))
 	pool = slices.DeleteFunc(pool, func(name string) bool { return !strings.HasSuffix(name, "/Mean") })
 	whole := must(nn.Pretrained(model, "serving_default"))
 	upper := must(nn.Pretrained(model, "serving_default", nn.UpTo(pool...), nn.FreezeIf(func(name string) bool { return strings.Contains(name, "conv2d") })))

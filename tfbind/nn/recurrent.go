@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -147,7 +148,7 @@ func (l *Recurrent) initialState(x *tf.Tensor, given []*tf.Tensor) []*tf.Tensor 
 		return slices.Repeat([]*tf.Tensor{zeros}, states)
 	}
 	if len(given) != states || slices.ContainsFunc(given, func(t *tf.Tensor) bool {
-		return t == nil || t.DType() != x.DType() || !sameShape(t.Shape(), []int{rows(x), l.units})
+		return t == nil || t.DType() != x.DType() || !shapes.Compatible(t.Shape(), []int{rows(x), l.units})
 	}) {
 		panic(misuse(l.name, fmt.Sprintf("want the input and an initial state of %d, each %v [batch, %d]", states, x.DType(), l.units), append([]*tf.Tensor{x}, given...)...))
 	}

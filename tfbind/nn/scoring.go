@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -58,7 +59,7 @@ func (e examples) with(f func(*tf.Tensor) *tf.Tensor) examples {
 }
 
 func startsWith(t *tf.Tensor, shape []int) bool {
-	return t.Rank() >= len(shape) && sameShape(t.Shape()[:len(shape)], shape)
+	return t.Rank() >= len(shape) && shapes.Compatible(t.Shape()[:len(shape)], shape)
 }
 
 func (e examples) mustStartWith(t *tf.Tensor, what string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -100,7 +101,7 @@ func (r *residual) Forward(x *tf.Tensor, training bool) *tf.Tensor {
 
 func (r *residual) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *tf.Tensor) {
 	y, _ = ForwardMasked(r.inner, x, mask, training)
-	if x.DType() != y.DType() || !sameShape(x.Shape(), y.Shape()) {
+	if x.DType() != y.DType() || !shapes.Compatible(x.Shape(), y.Shape()) {
 		panic(misuse("Residual", "want the layers to return the dtype and shape of their input", x, y))
 	}
 	return x.Add(y), mask

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
+	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -110,7 +111,7 @@ func noteLostMask(layer Layer, mask *tf.Tensor) {
 
 // mustFit checks that mask has an element for each vector along x's last axis.
 func (b *base) mustFit(x, mask *tf.Tensor) {
-	if mask != nil && (mask.DType() != tf.Bool || !sameShape(mask.Shape(), x.Shape()[:x.Rank()-1])) {
+	if mask != nil && (mask.DType() != tf.Bool || !shapes.Compatible(mask.Shape(), x.Shape()[:x.Rank()-1])) {
 		panic(misuse(b.name, "want a mask of bools with the shape of the input without its last axis", x, mask))
 	}
 }

@@ -3,6 +3,7 @@
 package shapes
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,4 +28,9 @@ func Describe(dtype string, shape []int) string {
 		return dtype + "[...]"
 	}
 	return dtype + Text(shape)
+}
+
+// Compatible reports whether two shapes have one rank, and agree wherever both are known.
+func Compatible(a, b []int) bool {
+	return slices.EqualFunc(a, b, func(x, y int) bool { return x == y || x < 0 || y < 0 })
 }

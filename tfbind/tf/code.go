@@ -15,22 +15,22 @@ type Code int
 
 // TensorFlow's error codes.
 const (
-	ErrCancelled Code = 1 + iota
-	ErrUnknown
-	ErrInvalidArgument
-	ErrDeadlineExceeded
-	ErrNotFound
-	ErrAlreadyExists
-	ErrPermissionDenied
-	ErrResourceExhausted
-	ErrFailedPrecondition
-	ErrAborted
-	ErrOutOfRange
-	ErrUnimplemented
-	ErrInternal
-	ErrUnavailable
-	ErrDataLoss
-	ErrUnauthenticated
+	ErrCancelled          Code = tfbind.Cancelled
+	ErrUnknown            Code = tfbind.Unknown
+	ErrInvalidArgument    Code = tfbind.InvalidArgument
+	ErrDeadlineExceeded   Code = tfbind.DeadlineExceeded
+	ErrNotFound           Code = tfbind.NotFound
+	ErrAlreadyExists      Code = tfbind.AlreadyExists
+	ErrPermissionDenied   Code = tfbind.PermissionDenied
+	ErrResourceExhausted  Code = tfbind.ResourceExhausted
+	ErrFailedPrecondition Code = tfbind.FailedPrecondition
+	ErrAborted            Code = tfbind.Aborted
+	ErrOutOfRange         Code = tfbind.OutOfRange
+	ErrUnimplemented      Code = tfbind.Unimplemented
+	ErrInternal           Code = tfbind.Internal
+	ErrUnavailable        Code = tfbind.Unavailable
+	ErrDataLoss           Code = tfbind.DataLoss
+	ErrUnauthenticated    Code = tfbind.Unauthenticated
 )
 
 var codeNames = [...]string{

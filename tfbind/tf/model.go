@@ -144,14 +144,15 @@ func (sig *signature) request(key string) *request {
 }
 
 // Warm does what makes a signature's first call slow, for those of the keys or else
-// for all: TensorFlow optimizes its graph and makes its kernels. It runs no op, so it
-// changes nothing in the model.
+// for all that can be called: TensorFlow optimizes its graph and makes its kernels. It
+// runs no op, so it changes nothing in the model.
 func (m *Model) Warm(keys ...string) (err error) {
 	defer catch(&err)
 	m.mustExist("Warm")
 	defer m.session.use("Warm")()
-	if len(keys) == 0 {
-		keys = m.Signatures()
+	named := len(keys) > 0
+	if !named {
+		keys = slices.DeleteFunc(m.Signatures(), func(key string) bool { return m.signatures[key].fault != nil })
 	}
 	for _, key := range keys {
 		sig := m.find("Warm", key)
@@ -166,7 +167,8 @@ func (m *Model) Warm(keys ...string) (err error) {
 					r.feed(in.port, nil)
 				}
 			}
-			if p := m.session.planFor(limits{context.Background(), caller.Context()}, r); p.fault != nil {
+			p := m.session.planFor(limits{context.Background(), caller.Context()}, r)
+			if p.fault != nil && named {
 				return wrapError(key, p.fault)
 			}
 		}

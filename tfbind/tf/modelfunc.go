@@ -20,18 +20,18 @@ func (m *Model) Func(key string, frozen ...*Tensor) (*Func, error) {
 }
 
 // Part is [Model.Func] for the part of a signature between some tensors. A name is
-// that of one of the signature's inputs or outputs, or one of [Model.Tensors], of
+// that of one of the signature's inputs or outputs, or one of [Model.TensorNames], of
 // which an end after a slash will do if it fits no other. Without inputs or
 // without outputs, the signature's are taken.
 func (m *Model) Part(key string, inputs, outputs []string, frozen ...*Tensor) (*Func, error) {
 	return m.part("Part", key, inputs, outputs, frozen)
 }
 
-// Tensors returns the names of what a signature computes from its inputs, in order.
+// TensorNames returns the names of what a signature computes from its inputs, in order.
 // What is inside a branch or a loop is left out.
-func (m *Model) Tensors(key string) (names []string, err error) {
+func (m *Model) TensorNames(key string) (names []string, err error) {
 	defer catch(&err)
-	for _, n := range m.block("Tensors", key).Names() {
+	for _, n := range m.block("TensorNames", key).Names() {
 		names = append(names, n.Name)
 	}
 	return names, nil

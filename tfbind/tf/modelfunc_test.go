@@ -146,7 +146,7 @@ func TestPartsOfAModel(t *testing.T) {
 	const key = "serving_default"
 	m, x := orPanic(tf.LoadModel(tunable+"/keras_conv")), wave(0.7, 2, 6, 6, 2)
 	inner := []string{"activation_1/IdentityN"}
-	if names := orPanic(m.Tensors(key)); !slices.Contains(names, "net_1/"+inner[0]) {
+	if names := orPanic(m.TensorNames(key)); !slices.Contains(names, "net_1/"+inner[0]) {
 		t.Fatalf("the tensors are %v", names)
 	}
 	features, head := orPanic(m.Part(key, nil, inner)).Call(x), orPanic(m.Part(key, inner, nil))
@@ -166,7 +166,7 @@ func TestPartsOfAModel(t *testing.T) {
 	for want, err := range map[string]error{
 		"names with that in them are net_1/activation_1/": errorOf(m.Part(key, nil, []string{"activation"})),
 		"fits several tensors":                            errorOf(m.Part(key, nil, []string{"BiasAdd"})),
-		"the model's Tensors lists them":                  errorOf(m.Part(key, []string{"nothing"}, nil)),
+		"the model's TensorNames lists them":              errorOf(m.Part(key, []string{"nothing"}, nil)),
 		"also need keras_tensor":                          errorOf(m.Part(key, []string{"activation_1/Sigmoid"}, nil)),
 		"want one of the model's Variables":               errorOf(m.Func(key, x)),
 		"has no signature":                                errorOf(m.Func("serve_default")),

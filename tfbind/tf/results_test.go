@@ -108,8 +108,8 @@ func TestAsKeepsEveryDigit(t *testing.T) {
 		{tf.Try(func() { tf.As[string](tf.Const(65)) }), "string cannot hold"},
 		{tf.Try(func() { tf.As[any](x) }), "cannot hold"},
 		{tf.Try(func() { tf.As[int](nil) }), "the tensor is nil"},
-		{tf.Const([]float32{1, 1.5}).CopyTo(&kept), "cannot hold 1.5"},
-		{x.CopyTo(kept), "want a pointer"},
+		{tf.Const([]float32{1, 1.5}).Decode(&kept), "cannot hold 1.5"},
+		{x.Decode(kept), "want a pointer"},
 		{tf.Try(func() { tf.Const(beyondFloat64).Item() }), "would round 9007199254740993; use tf.As[int64]"},
 		{tf.Try(func() { tf.Const(uint64(math.MaxUint64)).Item() }), "use tf.As[uint64]"},
 	} {

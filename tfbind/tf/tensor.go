@@ -140,7 +140,7 @@ func fullyKnown(shape []int) bool { return shape != nil && !slices.Contains(shap
 
 // compatible reports whether two partly known shapes can be the same.
 func compatible(a, b []int) bool {
-	return a == nil || b == nil || slices.EqualFunc(a, b, func(x, y int) bool { return x == y || x < 0 || y < 0 })
+	return a == nil || b == nil || shapes.Compatible(a, b)
 }
 
 func elements(shape []int) int {

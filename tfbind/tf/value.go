@@ -54,20 +54,20 @@ func (t *Tensor) Item() float64 {
 // of them nested as deep as t's rank, as in As[[][]float32](t). It panics rather than
 // change the rank or a value, so a float64 becomes a float32 only after a Cast.
 func As[T any](t *Tensor) (value T) {
-	if err := t.CopyTo(&value); err != nil {
+	if err := t.Decode(&value); err != nil {
 		panic(err)
 	}
 	return value
 }
 
-// CopyTo is [As] for the type that pointer points to. It returns an error where that
+// Decode is [As] for the type that pointer points to. It returns an error where that
 // panics, and then changes nothing.
-func (t *Tensor) CopyTo(pointer any) (err error) {
+func (t *Tensor) Decode(pointer any) (err error) {
 	const op = "As"
 	defer catch(&err)
 	target := reflect.ValueOf(pointer)
 	if target.Kind() != reflect.Pointer || target.IsNil() {
-		return errorf("CopyTo", nil, "got a %T, want a pointer that is not nil", pointer)
+		return errorf("Decode", nil, "got a %T, want a pointer that is not nil", pointer)
 	}
 	flat := reflect.ValueOf(t.flat(op))
 	t.mustBeNestable(op)

@@ -3,7 +3,6 @@ package tfdata
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
@@ -94,7 +93,7 @@ func elementOf(yielded []reflect.Value, specs []tf.Spec) ([]*tf.Tensor, error) {
 			return nil, fmt.Errorf("%v: %w", s, err)
 		}
 		shape := element[i].Shape()
-		if s.Shape != nil && !slices.EqualFunc(shape, s.Shape, func(got, want int) bool { return got == want || want < 0 }) {
+		if s.Shape != nil && !shapes.Compatible(shape, s.Shape) {
 			return nil, fmt.Errorf("got the shape %s, want %v", shapes.Text(shape), s)
 		}
 	}

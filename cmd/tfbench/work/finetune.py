@@ -11,6 +11,17 @@ model: Any = None
 last = 0.0
 
 
+class Tuned(keras.Model):
+    """As Keras advises for fine-tuning, and as in the export, the statistics stay fixed."""
+
+    def __init__(self, base: Any) -> None:
+        super().__init__()
+        self.base = base
+
+    def call(self, images: Any) -> Any:
+        return self.base(images, training=False)
+
+
 def prepare(application: str) -> None:
     global model
     # conda-forge's build crashes while it writes this optional file.
@@ -24,9 +35,7 @@ def prepare(application: str) -> None:
             layer.momentum = 0.0
     base(x + keras.random.normal(x.shape), training=True)
     base.export(application, verbose=False)
-    # As Keras advises for fine-tuning, and as in the export, the statistics stay fixed.
-    model = keras.Sequential([keras.Input(x.shape[1:]), base])
-    model.call = lambda images, training=None: base(images, training=False)
+    model = Tuned(base)
     model.compile(keras.optimizers.SGD(1e-5), "mse")
 
 

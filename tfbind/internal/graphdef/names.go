@@ -79,5 +79,5 @@ func (b *Block) Find(name string) (Value, error) {
 	case len(near) > 0:
 		return Value{}, fmt.Errorf("no tensor is named %q%s", name, spell.Choices("", "names with that in them", near))
 	}
-	return Value{}, fmt.Errorf("no tensor is named %q%s; the model's Tensors lists them", name, spell.Hint(name, all))
+	return Value{}, fmt.Errorf("no tensor is named %q%s; the model's TensorNames lists them", name, spell.Hint(name, all))
 }

@@ -4,7 +4,7 @@ package tf
 import "github.com/tfrepl/tfrepl/tfbind/tf"
 
 func As[T any](t *tf.Tensor) (value T) {
-	if err := t.CopyTo(&value); err != nil {
+	if err := t.Decode(&value); err != nil {
 		failure := err.(*tf.Error)
 		failure.Op = "As" // tf cannot see a cell's frames
 		panic(failure)
