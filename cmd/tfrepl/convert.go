@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -19,35 +20,31 @@ Writes the notebook in the other format, and runs none of it. The Markdown is
 jupytext's, with the text of each cell's outputs in an output fence. Pictures and
 attachments have no place in it.
 
-Without -o, or a second file in its place, the new file is named as the old one
-and must not exist yet.`,
+Without -o, the new file is named as the old one and must not exist yet.`,
 		flags: func(flags *flag.FlagSet) func([]string) error {
 			output := flags.String("o", "", "write this `file`, in the format that its name tells")
 			return func(args []string) error {
-				if *output != "" {
-					args = append(args, *output)
+				if len(args) != 1 {
+					return usageError("want one notebook; -o names the file to write")
 				}
-				return convert(args)
+				return convert(args[0], *output)
 			}
 		},
 	}
 }
 
-func convert(paths []string) error {
-	if len(paths) != 1 && len(paths) != 2 {
-		return usageError("want one notebook, and at most one file to write")
-	}
-	for _, path := range paths {
+// convert chooses the name to write if to is empty.
+func convert(from, to string) error {
+	for _, path := range []string{from, cmp.Or(to, from)} {
 		if !ipynb.IsNotebook(path) {
 			return usageError("%s is not named as a notebook is; want .ipynb or .md", path)
 		}
 	}
-	from, to := paths[0], paths[len(paths)-1]
 	nb, err := ipynb.Read(from)
 	if err != nil {
 		return unreadable(err)
 	}
-	if len(paths) == 1 {
+	if to == "" {
 		extension := ".md"
 		if ipynb.IsMarkdown(from) {
 			extension = ".ipynb"

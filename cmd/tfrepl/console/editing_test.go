@@ -204,3 +204,15 @@ func TestEditingInTheUsersEditor(t *testing.T) {
 	term.Type("\r")
 	term.Await(`"first\nsecond"`, "In [2]: ‸")
 }
+
+func TestWhatAFailedEditorSavedIsKept(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	term := open(t, 300, 20, "TMPDIR="+dir, `VISUAL=f() { echo work >"$1"; false; }; f`)
+	term.Type("\x1bOQ")
+	awaitText(term, "what was saved is in "+dir)
+	files, _ := filepath.Glob(dir + "/tfrepl-cell-*")
+	if saved, err := os.ReadFile(strings.Join(files, " ")); string(saved) != "work\n" {
+		t.Errorf("%q holds %q: %v", files, saved, err)
+	}
+}

@@ -17,29 +17,35 @@ func (s *session) editOutside() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(string(s.editor.text) + "\n")
+	before := string(s.editor.text) + "\n"
+	_, err = file.WriteString(before)
 	if err := errors.Join(err, file.Close()); err != nil {
-		return err
+		return errors.Join(err, os.Remove(file.Name()))
 	}
+	text, err := s.runEditor(file.Name())
+	if err == nil {
+		s.editor.replace(0, len(s.editor.text), strings.TrimRight(newlines.Replace(text), "\n"))
+	} else if saved, unread := os.ReadFile(file.Name()); unread == nil && string(saved) != before {
+		return fmt.Errorf("%w; what was saved is in %s", err, file.Name())
+	}
+	_ = os.Remove(file.Name())
+	return err
+}
 
+// runEditor returns the file's text once the user's editor has ended.
+func (s *session) runEditor(path string) (text string, err error) {
 	// As for git, the variable is a shell command, and may have arguments.
 	program := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	editor := exec.Command("/bin/sh", "-c", program+` "$1"`, "sh", file.Name())
+	editor := exec.Command("/bin/sh", "-c", program+` "$1"`, "sh", path)
 	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, os.Stdout, os.Stderr
 	s.terminal.lend(func() { err = editor.Run() })
 	if err != nil {
-		return fmt.Errorf("the cell is unchanged, since %s failed: %w", program, err)
+		return "", fmt.Errorf("the cell is unchanged, since %s failed: %w", program, err)
 	}
-
-	saved, err := os.Open(file.Name())
+	saved, err := os.Open(path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer saved.Close()
-	text, err := lines.ReadScript("the edited cell", saved)
-	if err == nil {
-		s.editor.replace(0, len(s.editor.text), strings.TrimRight(newlines.Replace(text), "\n"))
-	}
-	return err
+	return lines.ReadScript("the edited cell", saved)
 }
