@@ -70,11 +70,11 @@ func drawingBundle(text string, svg []byte, width, height int) Bundle {
 }
 
 // withLook tells a replay whether older recordings of the picture look the same.
-func (b Bundle) withLook(hasAdditions bool) Bundle {
+func (b Bundle) withLook(look record.Look) Bundle {
 	if b.Metadata == nil {
 		b.Metadata = map[string]any{}
 	}
-	b.Metadata["tfrepl"] = record.Look(hasAdditions)
+	b.Metadata["tfrepl"] = look.Entry()
 	return b
 }
 

@@ -168,7 +168,7 @@ func (c *Chart) render(to sink.Frontend) Bundle {
 	if err != nil {
 		panic(err)
 	}
-	b := bundle(text, drawn, spec.Width, spec.Height).withLook(spec.HasAdditions())
+	b := bundle(text, drawn, spec.Width, spec.Height).withLook(spec.Look())
 	if to.Notebook {
 		b.Data[record.MIME] = c.record(spec)
 	}

@@ -160,9 +160,9 @@ func (v *ImageView) render(to sink.Frontend) Bundle {
 	sheet := v.draw(to)
 	size := sheet.Size()
 	if to.Notebook && !sheet.Legible() {
-		return drawingBundle(text, sheet.SVG(), size.X, size.Y).withLook(sheet.HasAdditions)
+		return drawingBundle(text, sheet.SVG(), size.X, size.Y).withLook(sheet.Look)
 	}
-	return pictureBundle(text, sheet.PNG(), size.X, size.Y).withLook(sheet.HasAdditions)
+	return pictureBundle(text, sheet.PNG(), size.X, size.Y).withLook(sheet.Look)
 }
 
 func (v *ImageView) draw(to sink.Frontend) (sheet picture.Sheet) {

@@ -66,7 +66,7 @@ func renderTensor(t *tf.Tensor, to sink.Frontend, captionAsMarkup bool) Bundle {
 		if captionAsMarkup { // A notebook shows one form, so that must hold the picture too.
 			b.Data[mimeHTML] = fmt.Sprintf(`<div>%s<div%s style="%s">%s<br><span style="%s">%s</span></div></div>`,
 				b.markup(), record.NoMath, table.Monospace, plain.Markup(caption), table.Faint, numbersHint)
-			b = b.withLook(true)
+			b = b.withLook(record.Annotated)
 		}
 	})
 	return b
@@ -160,7 +160,7 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 	var records []record.Tensor
 	// A replay compares a record in place of the markup, so it must cover every picture.
 	anyRecorded, allCovered, onlyText, anyPicture := false, true, true, false
-	hasAdditions := false
+	look := record.Plain
 	for i, it := range items {
 		var b Bundle
 		t, isTensor := it.value.(*tf.Tensor)
@@ -172,7 +172,7 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 		default:
 			b = render(it.value, to)
 		}
-		hasAdditions = hasAdditions || record.HasAdditions(b.Metadata)
+		look = max(look, record.LookOf(b.Metadata))
 		if i < maxItemsListed {
 			add(it.name, b)
 		}
@@ -202,7 +202,7 @@ func renderItems(title string, items []item, total int, to sink.Frontend) Bundle
 		all.Data[record.MIME] = record.Tensor{Items: records}
 	}
 	if anyPicture {
-		all = all.withLook(hasAdditions)
+		all = all.withLook(look)
 	}
 	return all
 }

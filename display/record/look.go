@@ -1,6 +1,9 @@
 package record
 
-import "image/color"
+import (
+	"image/color"
+	"strconv"
+)
 
 // Chequer holds the two colours of the ground under transparent pixels.
 var Chequer = [2]color.Gray{{Y: 0x99}, {Y: 0xcc}}
@@ -8,26 +11,30 @@ var Chequer = [2]color.Gray{{Y: 0x99}, {Y: 0xcc}}
 // TitleRows is the height in pixels of a title of one line over a grid of images.
 const TitleRows = 52
 
-// Look returns the entry of a picture's metadata, under "tfrepl", that says
-// whether it has something that the first release did not draw.
-func Look(hasAdditions bool) map[string]any {
-	if hasAdditions {
-		return map[string]any{"look": "2"}
-	}
-	return map[string]any{"look": "1"}
-}
+// A Look is the earliest version of the views' drawing that gives an output as it is.
+// It lets a replay overlook what a recording is too old to have.
+type Look int
 
-func lookOf(metadata map[string]any) any {
+// The looks.
+const (
+	Unmarked  Look = iota // the output does not say
+	Plain                 // the values, their labels, and a title of one line
+	Annotated             // also a caption, a note, a chequered ground or a longer title
+)
+
+// Entry returns the look as an output's metadata has it under "tfrepl".
+func (l Look) Entry() map[string]any { return map[string]any{"look": strconv.Itoa(int(l))} }
+
+// LookOf reads an output's metadata.
+func LookOf(metadata map[string]any) Look {
 	ours, _ := metadata["tfrepl"].(map[string]any)
-	return ours["look"]
+	text, _ := ours["look"].(string)
+	version, _ := strconv.Atoi(text) // 0 if there is none
+	return Look(version)
 }
 
-// HasAdditions reports whether an output with this metadata has something that
-// the first release did not draw.
-func HasAdditions(metadata map[string]any) bool { return lookOf(metadata) == "2" }
-
-// IsRedrawn reports whether a new output has additions that the recorded one is
+// IsRedrawn reports whether a new output has annotations that the recorded one is
 // too old to have.
 func IsRedrawn(recorded, got map[string]any) bool {
-	return lookOf(recorded) == nil && HasAdditions(got)
+	return LookOf(recorded) == Unmarked && LookOf(got) >= Annotated
 }

@@ -22,6 +22,9 @@ func TestAdditionsToAViewAreNoDifference(t *testing.T) {
 	if report, err := test(t, released); err != nil {
 		t.Errorf("%v\n%s", err, report)
 	}
+	if _, err := test(t, released, replay.Exact(true)); err == nil {
+		t.Error("an exact replay overlooked the additions")
+	}
 	// Every cell after the first shows v.
 	nb.Cells[0].Source = "v := 0.75"
 	report, _ := test(t, save(t, nb))

@@ -40,7 +40,7 @@ func (t *Table) Display() any {
 		view.Footer = fmt.Sprintf("the first %s of %s", grid.Count(rows, "row"), grid.Count(columns, "column"))
 	}
 	// Notebooks that recorded only String's line still pass, since it comes first.
-	return display.Bundle{Metadata: map[string]any{"tfrepl": record.Look(true)}, Data: map[string]any{
+	return display.Bundle{Metadata: map[string]any{"tfrepl": record.Annotated.Entry()}, Data: map[string]any{
 		"text/plain": t.String() + "\n" + view.Text(),
 		"text/html":  "<div" + record.NoMath + ">" + html.EscapeString(grid.Cut(t.String(), shownTitle)) + "</div>" + view.HTML(),
 	}}

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/tfrepl/tfrepl/display/internal/plain"
+	"github.com/tfrepl/tfrepl/display/record"
 )
 
 const (
@@ -85,13 +86,12 @@ func (c *Chart) ExtraHeight() int {
 	return (len(l.title)-1)*titlePitch + (len(l.xLabel)-1)*labelPitch + len(l.notes)*notePitch
 }
 
-// HasAdditions is as record.Look means it.
-func (c *Chart) HasAdditions() bool {
-	if c.ExtraHeight() > 0 || len(c.lettering().yLabel) > 1 {
-		return true
+// Look tells whether the chart has more than its values and lettering of one line.
+func (c *Chart) Look() record.Look {
+	if _, anyTiny := c.cellLabels(); anyTiny || c.ExtraHeight() > 0 || len(c.lettering().yLabel) > 1 {
+		return record.Annotated
 	}
-	_, anyTiny := c.cellLabels()
-	return anyTiny
+	return record.Plain
 }
 
 // drawNotes writes lines at the bottom of area, and returns the rest of it.

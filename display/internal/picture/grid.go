@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"image"
 	"math"
+
+	"github.com/tfrepl/tfrepl/display/record"
 )
 
 // Sizes in CSS pixels.
@@ -99,7 +101,10 @@ func (g Grid) Draw() Sheet {
 	for _, line := range g.Caption {
 		width = max(width, min(labels.width(line)/density+1, gridWidth))
 	}
-	sheet := Sheet{density: density, HasAdditions: g.Caption != nil}
+	sheet := Sheet{density: density, Look: record.Plain}
+	if g.Caption != nil {
+		sheet.Look = record.Annotated
+	}
 	write := func(p pen, line string, baseline int) {
 		sheet.captions = append(sheet.captions, p.centre(line, image.Rect(0, 0, width*density, baseline*density)))
 	}
@@ -108,7 +113,9 @@ func (g Grid) Draw() Sheet {
 		if line != "" {
 			top = titleHeight + i*titlePitch
 		}
-		sheet.HasAdditions = sheet.HasAdditions || i > 0
+		if i > 0 {
+			sheet.Look = record.Annotated
+		}
 	}
 	height := top + size.Y
 	for _, text := range g.Caption {
@@ -134,7 +141,7 @@ func (g Grid) Draw() Sheet {
 func (g Grid) paste(s *Sheet, to image.Rectangle, img image.Image, side int) {
 	paste(s.pixels, to, img)
 	if !g.Clear && underlay(s.pixels, to, side) {
-		s.HasAdditions = true
+		s.Look = record.Annotated
 	}
 }
 

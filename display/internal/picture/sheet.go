@@ -15,11 +15,12 @@ import (
 	"github.com/tfrepl/tfrepl/display/internal/plain"
 	"github.com/tfrepl/tfrepl/display/internal/shade"
 	"github.com/tfrepl/tfrepl/display/internal/typeface"
+	"github.com/tfrepl/tfrepl/display/record"
 )
 
 // A Sheet is a drawn grid that has yet to be lettered, by PNG or by SVG.
 type Sheet struct {
-	HasAdditions bool // as record.Look means it
+	Look record.Look
 
 	pixels *image.NRGBA
 	// density is the pixels to a CSS pixel. It is 2 where text or the edges of

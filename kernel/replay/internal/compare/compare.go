@@ -107,7 +107,7 @@ func (r Rules) output(recorded, got ipynb.Output) string {
 	case ipynb.Error:
 		return r.text(recorded.PlainText(), got.PlainText())
 	}
-	r.redrawn = record.IsRedrawn(recorded.Metadata, got.Metadata)
+	r.redrawn = !r.Exact && record.IsRedrawn(recorded.Metadata, got.Metadata)
 	if r.redrawn && mimeTypes(recorded.Data) == "text/plain" { // one line, which now heads a fuller view
 		heading, _, _ := strings.Cut(got.PlainText(), "\n")
 		return r.text(recorded.PlainText(), heading)
