@@ -98,7 +98,7 @@ func profileCode(e *execution, args, code string) (failure *engine.Error) {
 		return reportError(errors.New("%%profile has no code after it"))
 	}
 	p := profile.Record(func() { failure = e.rest(code) })
-	if failure != nil && failure.Name == "CompileError" {
+	if failure != nil && failure.Name == engine.Refused {
 		return failure
 	}
 	// The profile of a cell that failed or was interrupted tells as much as any.

@@ -26,7 +26,7 @@ const (
 // reportFaults lays out the source.Errors of a cell that was refused.
 func reportFaults(name, text string, err error) *engine.Error {
 	faults, _ := errors.AsType[source.Errors](err)
-	report := &engine.Error{Name: "CompileError"}
+	report := &engine.Error{Name: engine.Refused}
 	var messages []string
 	for _, fault := range faults[:min(len(faults), maxFaults)] {
 		if fault.Offset < 0 {

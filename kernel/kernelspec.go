@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 const libraryVariable = "TFREPL_LIBTENSORFLOW"
@@ -36,13 +37,13 @@ func Install(executable, prefix string) (string, error) {
 		}
 		executable = filepath.Join(dir, "tfrepl")
 		// Renaming spares a kernel that is running from the old file.
-		if err := errors.Join(ipynb.ReplaceFile(executable, binary), os.Chmod(executable, 0o755)); err != nil {
+		if err := errors.Join(replace.Bytes(executable, binary), os.Chmod(executable, 0o755)); err != nil {
 			return "", err
 		}
 	}
 
 	for name, logo := range logos() {
-		if err := ipynb.ReplaceFile(filepath.Join(dir, name), logo); err != nil {
+		if err := replace.Bytes(filepath.Join(dir, name), logo); err != nil {
 			return "", err
 		}
 	}
@@ -67,7 +68,7 @@ func Install(executable, prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return dir, ipynb.ReplaceFile(filepath.Join(dir, "kernel.json"), append(data, '\n'))
+	return dir, replace.Bytes(filepath.Join(dir, "kernel.json"), append(data, '\n'))
 }
 
 // SpecDir returns the folder of the kernelspec under prefix, or of the user's own

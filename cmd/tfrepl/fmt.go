@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/interp/engine/lines"
 	"github.com/tfrepl/tfrepl/kernel/ipynb"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 func init() {
@@ -104,5 +105,5 @@ func formatScript(path string) (write func() error, err error) {
 	if formatted == text {
 		return nil, nil
 	}
-	return func() error { return ipynb.ReplaceFile(path, []byte(formatted)) }, nil
+	return func() error { return replace.Bytes(path, []byte(formatted)) }, nil
 }

@@ -87,8 +87,9 @@ type Error struct {
 	ExitCode  int
 }
 
-// Names of errors that front ends tell apart.
+// Names of errors that their readers tell apart.
 const (
+	Refused     = "CompileError"  // the cell failed its check, and none of it ran
 	Interrupted = "Interrupted"   // the evaluator's answer to an interrupt
 	Restarted   = "EngineRestart" // the engine died or was killed, and its values are gone
 	Unavailable = "EngineError"   // the engine could not start, or the client is closed

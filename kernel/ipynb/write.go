@@ -4,10 +4,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,7 +22,7 @@ func (nb *Notebook) Write(path string) error {
 	}
 	data, err := marshal()
 	if err == nil {
-		err = ReplaceFile(path, data)
+		err = replace.Bytes(path, data)
 	}
 	if err != nil {
 		// The path in a PathError may be the temporary file's.
@@ -34,17 +32,6 @@ func (nb *Notebook) Write(path string) error {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return nil
-}
-
-// ReplaceFile writes a file in one step, and keeps its permissions and any link to it.
-func ReplaceFile(path string, data []byte) error {
-	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a pipe or a device must not be replaced
-	}
-	return replace.File(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
 }
 
 // Marshal returns the content of the notebook's file. Where the format needs

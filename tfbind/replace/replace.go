@@ -46,6 +46,17 @@ func File(path string, write func(io.Writer) error) error {
 	return errors.Unwrap(os.Rename(s.fresh(), path)) // without the temporary name
 }
 
+// Bytes is [File] for contents that are at hand. A pipe or a device is written to, and not replaced.
+func Bytes(path string, data []byte) error {
+	if old, err := os.Stat(path); err == nil && !old.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o666)
+	}
+	return File(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
 // Folder has fill write into a new folder, which then takes path's place. All that
 // path held is removed.
 func Folder(path string, fill func(dir string) error) error {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/interp/internal/modules"
 	"github.com/tfrepl/tfrepl/interp/symbols"
-	"github.com/tfrepl/tfrepl/kernel/ipynb"
+	"github.com/tfrepl/tfrepl/tfbind/replace"
 )
 
 const module = "github.com/tfrepl/tfrepl"
@@ -52,7 +52,7 @@ func Write(dir string, program []byte, used []modules.Module) (notes []string, e
 		}
 		notes = append(notes, "the earlier program is kept as "+filepath.Base(kept))
 	}
-	if err := ipynb.ReplaceFile(path, program); err != nil {
+	if err := replace.Bytes(path, program); err != nil {
 		return notes, err
 	}
 	if root := moduleAround(dir); root != "" {
