@@ -67,7 +67,9 @@ func (b *bench) growth() error {
 	if err != nil {
 		return err
 	}
-	k, err := b.launch(goCells)
+	interpreted := goCells
+	interpreted.env = []string{"TFREPL_COMPILE=off"} // a build in mid-row could hide bad growth
+	k, err := b.launch(interpreted)
 	if err != nil {
 		return err
 	}

@@ -32,14 +32,19 @@ func SuperviseParallel(b *testing.B, body func(*testing.PB)) func(*testing.PB) {
 }
 
 // A Failer is a test or a benchmark.
-type Failer interface{ FailNow() }
+type Failer interface {
+	FailNow()
+	Skipped() bool
+}
 
 func include(run *machine.Run, t Failer, f func()) {
-	run.Include(f, func(failure *machine.Failure) {
-		if failure == nil {
+	returned := false
+	run.Include(func() { f(); returned = true }, func(failure *machine.Failure) {
+		// Package testing ends the process for a runtime.Goexit that is not its own.
+		if returned || failure == nil && t.Skipped() {
 			return
 		}
-		if failure.Kind != machine.Interrupted {
+		if failure != nil && failure.Kind != machine.Interrupted {
 			run.Background(failure)
 		}
 		t.FailNow()

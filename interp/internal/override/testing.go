@@ -18,7 +18,7 @@ type tester interface {
 	Output() io.Writer
 	Cleanup(func())
 	Fail()
-	FailNow()
+	celltest.Failer
 	SkipNow()
 }
 
