@@ -4,6 +4,7 @@ package interp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -160,8 +161,9 @@ func TestExportCarriesTheRequirements(t *testing.T) {
 func init() { os.WriteFile(os.Getenv("WITNESS"), nil, 0o644) }
 func Of(n int) int { return 2 * n }`), t.TempDir()
 	t.Setenv("WITNESS", out+"/ran")
-	script := "%require example.com/old@v1.0.0\nimport (\n\"example.com/old\"\n\"example.com/shop/price\"\n)\nfmt.Println(price.Of(old.Version))\n"
-	if err := os.WriteFile(dir+"/cells.txt", []byte(script), 0o644); err != nil {
+	script := "%require example.com/old@v1.0.0\nimport (\n\"example.com/old\"\n\"example.com/shop/price\"\n_ \"example.com/shop/driver\"\n)\nfmt.Println(price.Of(old.Version))\n"
+	driver := []byte("package driver\nimport \"fmt\"\nfunc init() { fmt.Print(\"registered \") }")
+	if err := errors.Join(os.WriteFile(dir+"/cells.txt", []byte(script), 0o644), os.Mkdir(dir+"/driver", 0o755), os.WriteFile(dir+"/driver/driver.go", driver, 0o644)); err != nil {
 		t.Fatal(err)
 	}
 	if notes, err := Export(dir+"/cells.txt", dir+"/cmd/a"); err != nil || len(notes) != 1 || !strings.HasSuffix(notes[0], "go get example.com/old@v1.0.0") {
@@ -175,7 +177,7 @@ func Of(n int) int { return 2 * n }`), t.TempDir()
 	}
 	run := exec.Command("go", "run", "-mod=mod", "-trimpath", ".")
 	run.Dir = out
-	if printed, err := run.Output(); err != nil || string(printed) != "2\n" {
+	if printed, err := run.Output(); err != nil || string(printed) != "registered 2\n" {
 		t.Errorf("the program printed %q: %v", printed, err)
 	}
 }

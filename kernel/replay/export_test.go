@@ -26,6 +26,9 @@ func TestExportedTutorialsPrintWhatWasRecorded(t *testing.T) {
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			if strings.Contains(path, "modules") {
+				t.Skip("it needs the network")
+			}
 			t.Parallel()
 			dir := t.TempDir()
 			if _, err := interp.Export(path, dir); err != nil {

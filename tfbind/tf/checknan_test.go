@@ -49,6 +49,7 @@ func TestCheckNaNFindsTheOpAndItsLine(t *testing.T) {
 		return y.Add(1)
 	}
 	ways, x := waysToRun(f), tf.Const([][]float32{{3, 5}, {1, 4}})
+	f(x) // which notes the line; under the check it does not get that far
 	ways["eager"] = f
 	ways["XLA"] = func(x *tf.Tensor) *tf.Tensor { return tf.Function(f, tf.XLA).Call(x) }
 	for name, run := range ways {

@@ -35,6 +35,7 @@ func finish(text string) ([]byte, error) {
 			edits = append(edits, edit{at, at, "\n_ = " + path[0].(*ast.Ident).Name + ";"})
 		case strings.Contains(fault.Msg, " imported ") && strings.HasSuffix(fault.Msg, "not used"):
 			edits = append(edits, edit{path[1].Pos(), path[1].End() + 1, ""})
+		case isBlankImport(path): // its cell has vouched for it, and nothing has read its types
 		case err == nil:
 			line := strings.Split(text, "\n")[fset.PositionFor(fault.Pos, false).Line-1]
 			err = fmt.Errorf("a program cannot say what the cells do: %s, in\n\t%s", fault.Msg, strings.TrimSpace(line))
@@ -57,6 +58,13 @@ func finish(text string) ([]byte, error) {
 		text = text[:e.from-file.FileStart] + e.text + text[e.to-file.FileStart:]
 	}
 	return format.Source([]byte(text))
+}
+
+func isBlankImport(path []ast.Node) bool {
+	return slices.ContainsFunc(path, func(n ast.Node) bool {
+		spec, ok := n.(*ast.ImportSpec)
+		return ok && spec.Name != nil && spec.Name.Name == "_"
+	})
 }
 
 // afterDeclaration returns where a statement can first use a variable, given the
