@@ -18,6 +18,8 @@ const (
 	memorySlack    = 150e6
 	memoryPerCell  = 5e3
 	goroutineSlack = 2
+	// descriptorSlack is for an eventfd that one engine in five has from its start.
+	descriptorSlack = 1
 )
 
 // A trial is something that a long session does many times.
@@ -206,8 +208,8 @@ func (b *bench) try(t trial) error {
 	b.printRow(t.name, fmt.Sprint(count, " ", t.work), change(formatBytes(before.memory), formatBytes(after.memory)),
 		change(before.goroutines, after.goroutines), change(before.descriptors, after.descriptors), change(before.processes, after.processes))
 	if after.memory > before.memory+memorySlack+memoryPerCell*float64(t.cellsEach*count) ||
-		after.goroutines > before.goroutines+goroutineSlack || after.descriptors > before.descriptors || after.processes > before.processes {
-		return errors.New("the session grew")
+		after.goroutines > before.goroutines+goroutineSlack || after.descriptors > before.descriptors+descriptorSlack || after.processes > before.processes {
+		return fmt.Errorf("the session grew from %+v to %+v", before, after)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +17,8 @@ const (
 	testVersion = "v0.0.1-test"
 	nobody      = 65534
 )
+
+var goTool = flag.Bool("go-tool", false, "also run tfrepl through go tool, which takes minutes since it compiles everything again without -trimpath")
 
 const separateProgram = `package main
 
@@ -100,7 +103,11 @@ func TestInstalling(t *testing.T) {
 	}
 	builder.run("go", "get", "-tool", module+"/cmd/tfrepl@"+testVersion)
 	builder.env = append(builder.env, "GOCACHE="+checkout.run("go", "env", "GOCACHE"), "XDG_CACHE_HOME="+dir+"/cache")
-	for _, command := range [][]string{{dir + "/bin/tfrepl"}, {"go", "tool", "tfrepl"}, {unpacked + "/tfrepl"}} {
+	ways := [][]string{{dir + "/bin/tfrepl"}, {unpacked + "/tfrepl"}}
+	if *goTool {
+		ways = append(ways, []string{"go", "tool", "tfrepl"})
+	}
+	for _, command := range ways {
 		builder.expect("square 9", append(command, "-e", `import "example.com/program/features"; fmt.Println("square", features.Square(tf.Const(3)).Item())`)...)
 	}
 	here.run("rm", "-rf", "repository", "modules")
