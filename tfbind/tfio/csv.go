@@ -92,7 +92,7 @@ func ScanCSV(path string, rows int, options ...CSVOption) iter.Seq2[*Table, erro
 					notice.Give("row %d of %s repeats the header and is read as data; delete it if files were joined", s.Rows[at].Line, path)
 					noticed = true
 				}
-				return yield(&Table{path: path, sheet: s, options: o}, nil)
+				return yield(&Table{path: path, sheet: s, options: &o}, nil)
 			})
 		})
 		if errors.Is(err, textfile.ErrBinary) {

@@ -22,7 +22,7 @@ import (
 type Table struct {
 	path    string
 	sheet   *sheet.Sheet
-	options csvOptions
+	options *csvOptions
 	shown   int // how many rows Display gives, if not the usual number
 }
 

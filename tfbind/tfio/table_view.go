@@ -66,7 +66,7 @@ func (t *Table) Describe() *Table {
 		copy(cells, append([]string{name}, t.describe(column)...))
 		s.Rows = append(s.Rows, sheet.Row{Line: column + 1, Cells: cells})
 	}
-	return &Table{path: "description of " + t.path, sheet: s, options: csvOptions{fill: new(math.NaN())}, shown: len(s.Rows)}
+	return &Table{path: "description of " + t.path, sheet: s, options: &csvOptions{fill: new(math.NaN())}, shown: len(s.Rows)}
 }
 
 func (t *Table) describe(column int) []string {
