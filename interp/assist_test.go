@@ -82,7 +82,7 @@ func TestComplete(t *testing.T) {
 		"// x.MatM":                                "",
 		"s := `\nx.MatM":                           "",
 		"1.":                                       "",
-		`import "encoding/js`:                      "encoding/json",
+		`import "encoding/cs`:                      "encoding/csv",
 		`tf.Op("BatchMatMulV`:                      "BatchMatMulV2 BatchMatMulV3",
 		`tf.NewGraph().Op("Softpl‸")`:              "Softplus SoftplusGrad",
 		`op.MatMul(x, x, tf.Attrs{"tr`:             "transpose_a transpose_b",

@@ -12,6 +12,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -245,6 +246,11 @@ func TestDoc(t *testing.T) {
 	}
 }
 
+func isMethodOfAnotherPackage(decl ast.Decl) bool {
+	fn, ok := decl.(*ast.FuncDecl)
+	return ok && fn.Recv != nil && strings.Contains(types.ExprString(fn.Recv.List[0].Type), ".")
+}
+
 func TestEveryGenericNameHasAStandIn(t *testing.T) {
 	describe := func(object types.Object) string { return types.ObjectString(object, (*types.Package).Name) }
 	for _, path := range symbols.Paths() {
@@ -254,7 +260,10 @@ func TestEveryGenericNameHasAStandIn(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			files = append(files, file)
+			// A generic method of a real type is no Go that the checker takes; the cases try those.
+			if !slices.ContainsFunc(file.Decls, isMethodOfAnotherPackage) {
+				files = append(files, file)
+			}
 		}
 		config := types.Config{Importer: symbols.Importer(symbols.Import)}
 		standIn, err := config.Check("stand-in", symbols.Fset, files, nil)

@@ -51,15 +51,20 @@ func (g *goroutine) callDeferred(fr *frame, failure *Failure, call func()) *Fail
 // panic or runtime.Goexit passes. recovered is the panic's value if the callee may want
 // it; otherwise that panic goes on by itself.
 func (g *goroutine) unwind(recovered any, call func()) {
-	var failure *Failure
-	if recovered != nil {
+	var failure, unplaced *Failure
+	switch isInterrupted := g.isInterrupted(); {
+	case recovered == nil && isInterrupted:
+		g.startGrace()
+	case recovered == nil:
+	case isInterrupted || g.isPassing(g.top, recovered):
 		failure = g.caught(g.top, recovered)
 		if g.takeForInterrupt(failure) {
 			failure = nil
 			defer runtime.Goexit()
 		}
-	} else if g.isInterrupted() {
-		g.startGrace()
+	default: // reading the stack costs ten times the panic, and the callee will most likely recover
+		unplaced = &Failure{Kind: Panicked, Value: recovered}
+		failure = unplaced
 	}
 	passing, from := g.unwinding, g.unwindingFrom
 	fr := g.nextFrame()
@@ -72,6 +77,9 @@ func (g *goroutine) unwind(recovered any, call func()) {
 	g.setPlace(InCell)
 	switch {
 	case failure != nil && g.failure == nil:
+		if failure == unplaced {
+			g.locate(failure)
+		}
 		g.unwinding, g.unwindingFrom = failure, fr
 		panic(failure.Value)
 	case recovered == nil:

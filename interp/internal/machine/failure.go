@@ -65,8 +65,8 @@ func (g *goroutine) caught(fr *frame, value any) *Failure {
 	if passing, ok := value.(disguised); ok {
 		return passing.failure
 	}
-	if passing := g.unwinding; passing != nil && g.unwindingFrom == fr.child && rtype.Same(passing.Value, value) {
-		return passing
+	if g.isPassing(fr, value) {
+		return g.unwinding
 	}
 	if !fr.compiled && fr.currentSite().FollowsPointer {
 		value = inGosWords(value)
@@ -75,6 +75,11 @@ func (g *goroutine) caught(fr *frame, value any) *Failure {
 	g.locate(failure)
 	tellDebugger(failure)
 	return failure
+}
+
+// isPassing reports whether a panic has come to fr from a frame that has described it.
+func (g *goroutine) isPassing(fr *frame, value any) bool {
+	return g.unwinding != nil && g.unwindingFrom == fr.child && rtype.Same(g.unwinding.Value, value)
 }
 
 // inGosWords gives the run-time error for what package reflect tells yaegi.
