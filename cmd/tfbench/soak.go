@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/tfrepl/tfrepl/interp/engine"
 	"github.com/tfrepl/tfrepl/kernel/wire"
@@ -160,6 +161,12 @@ type usage struct {
 }
 
 func (k *kernel) usage() (u usage, err error) {
+	// A build of hot code may still be running. Any other process outlasts the wait, and counts.
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if processes, _ := k.processes(); len(processes) <= 2 {
+			break
+		}
+	}
 	const settle = "tf.Ones(2).Sum()\nfor range 3 { runtime.GC(); time.Sleep(50 * time.Millisecond) }\ndebug.FreeOSMemory()\n"
 	if err := k.scan("import \"runtime/debug\"\n"+settle+"fmt.Println(runtime.NumGoroutine())", &u.goroutines); err != nil {
 		return u, err
