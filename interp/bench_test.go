@@ -19,12 +19,15 @@ func processorTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+// unheard is the output of cells that show nothing.
+type unheard struct{ engine.Output }
+
 // inProcess returns a function that times a cell of a new session, without an engine.
 func inProcess(b *testing.B) func(code string) time.Duration {
 	s := newSession()
 	return func(code string) time.Duration {
 		start := processorTime()
-		if failure := s.Execute(context.Background(), engine.Cell{Code: code, Silent: true}, nil); failure != nil {
+		if failure := s.Execute(context.Background(), engine.Cell{Code: code, Silent: true}, unheard{}); failure != nil {
 			b.Fatal(failure.Lines())
 		}
 		return processorTime() - start
