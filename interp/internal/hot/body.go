@@ -21,9 +21,10 @@ type body struct {
 	resumes bool
 	// applied has the closures that are only called, each with its function. Such a
 	// register holds just the captured variables, which then need not escape.
-	applied map[*ir.Register]*member
-	shadows []*ir.Constant
-	guarded bool // calls of brief functions need their guard
+	applied  map[*ir.Register]*member
+	shadows  []*ir.Constant
+	hasFrame bool // see [body.needsFrame]
+	guarded  bool // calls of brief functions need their guard
 
 	text      *strings.Builder // of the current block
 	site      int
@@ -67,7 +68,7 @@ func (b *body) resumable() {
 }
 
 func (b *body) inInterpreter(r *ir.Register) string {
-	return fmt.Sprintf("*(*%s)(v[%d])", b.twin(r.Of), r.Variable)
+	return b.valueAt(r.Of, fmt.Sprintf("v[%d]", r.Variable))
 }
 
 // waysIn returns the jumps that lead to the block head: for nil those at the start,
@@ -98,7 +99,7 @@ func (b *body) prologue() string {
 	if b.fn.Code.Wrapper {
 		text += "\tif d == g.recovering { g.recovering++ }\n"
 	}
-	if b.needsFrame() {
+	if b.hasFrame {
 		text += "\tat := g.site; _ = at\n"
 	} else if b.fn.Code.Defers {
 		text += "\treturned := false; _ = returned\n"
@@ -110,6 +111,7 @@ func (b *body) prologue() string {
 // outlast one. The others are declared in their block, so that what they point to
 // need not escape from a loop.
 func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Register) {
+	b.hasFrame = b.needsFrame()
 	homes, own := b.fn.homes(), map[*ir.Block][]*ir.Register{}
 	for _, r := range slices.SortedFunc(maps.Keys(homes), func(x, y *ir.Register) int { return cmp.Compare(x.ID, y.ID) }) {
 		own[homes[r]] = append(own[homes[r]], r)
@@ -203,7 +205,7 @@ func (b *body) statement(s ir.Statement) {
 		b.checkIndex(s)
 	case *ir.Mark:
 		b.site = s.Site
-		if b.needsFrame() { // its deferred calls run when Go's stack has lost the line
+		if b.hasFrame { // its deferred calls run when Go's stack has lost the line
 			b.at(b.site, fmt.Sprint("*at = ", s.Site))
 		}
 	case *ir.Poll:
@@ -220,7 +222,7 @@ func (b *body) statement(s ir.Statement) {
 				b.at(b.site, b.inInterpreter(r)+" = "+b.expr(r))
 			}
 		}
-		if b.fn.Code.Defers && !b.needsFrame() {
+		if b.fn.Code.Defers && !b.hasFrame {
 			b.at(b.site, "returned = true")
 		}
 		b.at(b.site, "return")
@@ -262,7 +264,7 @@ func (b *body) checkIndex(s *ir.CheckIndex) {
 	if s.Within.Type().Kind() == reflect.Int {
 		within = "[" + within + "]struct{}{}"
 	}
-	if b.needsFrame() {
+	if b.hasFrame {
 		b.at(s.Site, fmt.Sprintf("if uint(%s) >= uint(len(%s)) { *at = %d }", b.variable(s.AsInt), within, s.Site))
 	}
 	b.at(s.Site, fmt.Sprintf("_ = %s[%s]", within, b.variable(s.Index)))

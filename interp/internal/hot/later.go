@@ -37,7 +37,7 @@ func (b *body) goStatement(c *ir.Call) string {
 
 func (b *body) deferStatement(c *ir.Call) string {
 	last := len(c.Args) - 1
-	if _, isOwn := c.Args[last].(*ir.Constant); !isOwn || b.needsFrame() {
+	if _, isOwn := c.Args[last].(*ir.Constant); !isOwn || b.hasFrame {
 		return b.later(c.Args[:last], func(call string) string {
 			return b.anywhere(call) + "Host.Defer(g, " + b.expr(c.Args[last]) + ", call)"
 		})

@@ -45,7 +45,7 @@ func (b *body) operation(c *ir.Call, op operation.Operation) string {
 		}
 		return b.set(c, b.service(op, start, "as[P]("+b.expr(c.Args[0])+")"))
 	case operation.NextEntry:
-		entry := b.set(c, "true", b.unboxAt(op.Map.Key(), "c[0]"), b.unboxAt(op.Map.Elem(), "c[1]"))
+		entry := b.set(c, "true", b.valueAt(op.Map.Key(), "c[0]"), b.valueAt(op.Map.Elem(), "c[1]"))
 		return fmt.Sprintf("if c := (*[2]P)(as[words](%s).data); %s { %s } else { %s }",
 			b.expr(c.Args[0]), b.service("next", (*operation.Cursor).Next, "P(c)"), entry, b.set(c, "false"))
 	case operation.NextRune:
@@ -72,10 +72,6 @@ func (b *body) set(c *ir.Call, values ...string) string {
 	targets := slices.Repeat([]string{"_"}, len(values))
 	copy(targets, names(c.Targets))
 	return assignment(targets, list(values...))
-}
-
-func (b *body) unboxAt(t reflect.Type, pointer string) string {
-	return fmt.Sprintf("*(*%s)(%s)", b.twin(t), pointer)
 }
 
 // expression prints an operation that is one expression, or returns "".

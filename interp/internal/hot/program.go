@@ -112,7 +112,7 @@ func (p *program) member(m *member) string {
 		}
 		fmt.Fprintf(&p.functions, "\n%sfunc %s%s\n", b.directive(0), m.statementsName(), text)
 		if m.Code.Defers {
-			p.deferring(m, b.needsFrame())
+			p.deferring(m, b.hasFrame)
 		}
 		direct, entry = p.directEntry(m), "P(&"+p.entryCode(p.closureSignature(m.Code.Func()))+")"
 	}
@@ -131,7 +131,7 @@ func (m *member) statementsName() string {
 }
 
 func (p *program) runEntry(m *member) string {
-	variable := func(i int) string { return fmt.Sprintf("*(*%s)(v[%d])", p.twin(m.Variables[i]), i) }
+	variable := func(i int) string { return p.valueAt(m.Variables[i], fmt.Sprintf("v[%d]", i)) }
 	resume := fmt.Sprintf("r%d(k, g, d, v, head)", m.index)
 	call := resume
 	if !m.Code.TopLevel {
@@ -279,7 +279,11 @@ func (p *program) unbox(t reflect.Type, data string) string {
 	if isPointerShaped(t) {
 		return p.reinterpret(data, "P", p.twin(t))
 	}
-	return fmt.Sprintf("*(*%s)(%s)", p.twin(t), data)
+	return p.valueAt(t, data)
+}
+
+func (p *program) valueAt(t reflect.Type, pointer string) string {
+	return fmt.Sprintf("*(*%s)(%s)", p.twin(t), pointer)
 }
 
 func (p *program) reinterpret(x, from, to string) string {
