@@ -79,7 +79,8 @@ func TestHugeGoValuesAreBounded(t *testing.T) {
 		"next:…": deep, "99:99\n  … 99,900 more": wide, "more": shared,
 	} {
 		text := textFor(pipe, v)
-		if wantAll(t, text, want); len(text) > 100_000 {
+		wantAll(t, text, want)
+		if len(text) > 100_000 {
 			t.Errorf("%T takes %d bytes", v, len(text))
 		}
 	}
@@ -141,7 +142,8 @@ func TestOtherScriptsAreLeftToTheBrowser(t *testing.T) {
 		}
 		b := renderFor(notebook, view("猫<"))
 		wantWellFormed(t, form(b, "image/svg+xml"))
-		if wantAll(t, form(b, "image/svg+xml"), ">猫&lt;", "sans-serif"); b.Data["image/png"] != nil {
+		wantAll(t, form(b, "image/svg+xml"), ">猫&lt;", "sans-serif")
+		if b.Data["image/png"] != nil {
 			t.Errorf("%T has a picture with a missing letter", view(""))
 		}
 		wantAll(t, fmt.Sprint(display.Save(filepath.Join(t.TempDir(), "a.png"), view("猫"))), ".svg")

@@ -85,7 +85,8 @@ func TestJupyterLabShowsEveryKindOfOutput(t *testing.T) {
 		}
 		if *otherBook == "" {
 			var contrast float64
-			if page.eval(leastContrast, &contrast); contrast < 4.5 {
+			page.eval(leastContrast, &contrast)
+			if contrast < 4.5 {
 				t.Errorf("%s theme: a table's cell has a contrast of %.1f", theme, contrast)
 			}
 		}

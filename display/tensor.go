@@ -105,7 +105,8 @@ func renderCollection(v any, to sink.Frontend) (Bundle, bool) {
 	}
 	noun := "tensor"
 	if r.Type().Elem() != reflect.TypeFor[*tf.Tensor]() {
-		if noun = "value"; r.Len() == 0 || r.Len() > maxItemsListed || !holdsOnlyViews(r) {
+		noun = "value"
+		if r.Len() == 0 || r.Len() > maxItemsListed || !holdsOnlyViews(r) {
 			return Bundle{}, false
 		}
 	}

@@ -182,7 +182,8 @@ func visit(x *tf.Tensor) {
 	c.wantList(c.list(2, "Globals"), "picture *tf.Tensor = float32[8,8,3]")
 
 	var source dap.SourceResponseBody
-	if c.ask("source", object{"source": c.frames()[1].Source}, &source); !strings.HasPrefix(source.Content, "picture :=") {
+	c.ask("source", object{"source": c.frames()[1].Source}, &source)
+	if !strings.HasPrefix(source.Content, "picture :=") {
 		t.Errorf("the calling cell is %q", source.Content)
 	}
 	for name, mime := range map[string]string{"x": "text/html", "picture": "image/png"} {

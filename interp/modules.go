@@ -43,7 +43,8 @@ func require(e *execution, args string) error {
 // requirements splits the arguments of %require, which may be written as in go.mod.
 func requirements(args string) (all []string) {
 	for word := range strings.FieldsSeq(args) {
-		switch word = strings.Trim(word, `"`); {
+		word = strings.Trim(word, `"`)
+		switch {
 		case strings.HasPrefix(word, "//"):
 			return all
 		case semver.IsValid(word) && len(all) > 0:

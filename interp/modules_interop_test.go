@@ -92,7 +92,8 @@ func init() {
 	go func() { result <- s.Execute(timed, engine.Cell{Code: `import _ "example.com/shop/price"`}, nil) }()
 	for started := false; !started; time.Sleep(limit) {
 		_, err := os.Stat(dir + "/started")
-		if started = err == nil; len(result) > 0 {
+		started = err == nil
+		if len(result) > 0 {
 			t.Fatalf("the import ended by itself: %v", <-result)
 		}
 	}

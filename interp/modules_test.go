@@ -94,7 +94,8 @@ func startModuleSession(t *testing.T, dir string, env []string) *testSession {
 // replayModuleArchives replays the transcript at the head of each archive, among its files.
 func replayModuleArchives(t *testing.T, pattern string) {
 	names, _ := filepath.Glob(pattern)
-	if names = slices.DeleteFunc(names, func(name string) bool { return filepath.Base(name) == "proxy.txtar" }); len(names) == 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return filepath.Base(name) == "proxy.txtar" })
+	if len(names) == 0 {
 		t.Fatal("no archives")
 	}
 	for _, name := range names {

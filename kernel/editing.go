@@ -20,7 +20,8 @@ func codeAndCursor(request *wire.Message) (code string, cursor int, err error) {
 	}
 	remaining := *content.Cursor
 	for offset := range content.Code {
-		if remaining--; remaining < 0 {
+		remaining--
+		if remaining < 0 {
 			return content.Code, offset, nil
 		}
 	}

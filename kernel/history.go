@@ -78,7 +78,8 @@ func (h *history) answer(request *wire.Message) (object, error) {
 
 	rows := make([][]any, len(found))
 	for i, e := range found {
-		if rows[i] = []any{thisSession, e.line, e.code}; query.Output {
+		rows[i] = []any{thisSession, e.line, e.code}
+		if query.Output {
 			rows[i][2] = []any{e.code, e.result}
 		}
 	}

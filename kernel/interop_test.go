@@ -32,7 +32,8 @@ func TestJupyterClients(t *testing.T) {
 			cmd.Env = append(cmd.Environ(), "TFREPL="+binary, "JUPYTER_DATA_DIR="+data,
 				"JUPYTER_CONFIG_DIR="+t.TempDir(), "JUPYTER_RUNTIME_DIR="+t.TempDir(), "IPYTHONDIR="+t.TempDir())
 			output, err := cmd.CombinedOutput()
-			if t.Logf("%s", output); err != nil {
+			t.Logf("%s", output)
+			if err != nil {
 				t.Error(err)
 			}
 		})

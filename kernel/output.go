@@ -126,7 +126,8 @@ func (o *output) print(stream, text string) time.Duration {
 		o.stream, o.due = stream, time.Now().Add(o.flood.interval())
 		o.timer.Reset(o.flood.interval())
 	}
-	if o.text.WriteString(text); o.text.Len() < textBatch {
+	o.text.WriteString(text)
+	if o.text.Len() < textBatch {
 		return 0
 	}
 	o.flushLocked()

@@ -154,7 +154,8 @@ func eachRow[Row any](b *bench, rows []Row, name func(Row) string, do func(Row) 
 	var failures []error
 	for _, row := range rows {
 		if err := do(row); err != nil {
-			if failures = append(failures, fmt.Errorf("row %s: %w", name(row), err)); b.ctx.Err() != nil {
+			failures = append(failures, fmt.Errorf("row %s: %w", name(row), err))
+			if b.ctx.Err() != nil {
 				break
 			}
 		}

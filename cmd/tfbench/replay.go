@@ -46,7 +46,8 @@ func replayContest(b *bench, r row, c *contest) error {
 func recorded(printed []string, sources ...string) *ipynb.Notebook {
 	nb := ipynb.New(sources...)
 	for i, cell := range nb.Cells {
-		if cell.ExecutionCount = i + 1; printed[i] != "" {
+		cell.ExecutionCount = i + 1
+		if printed[i] != "" {
 			cell.Outputs = []ipynb.Output{{Type: ipynb.Stream, Name: "stdout", Text: printed[i]}}
 		}
 	}

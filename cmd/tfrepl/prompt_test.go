@@ -84,15 +84,18 @@ func TestTheTourTypedAtThePrompt(t *testing.T) {
 		shown := p.run(strings.NewReplacer("\n", ctrlO, "\t", "").Replace(strings.TrimSpace(cell.Source)))
 		for _, output := range cell.Outputs {
 			recorded, _ := output.Data["text/plain"].(string)
-			if recorded += output.Text; output.Data["image/png"] != nil {
+			recorded += output.Text
+			if output.Data["image/png"] != nil {
 				recorded = "└─" // charts are drawn in characters
 			}
-			if compared++; !strings.Contains(shown, recorded) {
+			compared++
+			if !strings.Contains(shown, recorded) {
 				t.Errorf("%s\nshows\n%s\nwant\n%s", cell.Source, shown, recorded)
 			}
 		}
 	}
-	if p.Type(ctrlD); p.ExitCode() != 0 || compared < 5 {
+	p.Type(ctrlD)
+	if p.ExitCode() != 0 || compared < 5 {
 		t.Errorf("exit status %d, after comparing %d outputs", p.ExitCode(), compared)
 	}
 }

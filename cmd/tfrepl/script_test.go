@@ -43,7 +43,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(status) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
 }

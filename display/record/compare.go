@@ -97,7 +97,8 @@ func compareBlocks(want, got Tensor, size int, l layout, tol Tolerance) error {
 		start := i * want.BlockSize
 		n := min(want.BlockSize, size-start)
 		if how := a.difference(b, n, l, tol); how != "" {
-			if differing++; differing == 1 {
+			differing++
+			if differing == 1 {
 				first = fmt.Sprintf("from %s to %s, %s",
 					shapes.Text(Unravel(start, want.Shape)), shapes.Text(Unravel(start+n-1, want.Shape)), how)
 			}

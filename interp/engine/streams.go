@@ -125,7 +125,8 @@ func (s *streams) sweep() {
 			s.latest, s.due, s.writes = pipe, time.Now().Add(batchDelay), 0
 		}
 		pipe.text = append(pipe.text, s.buffer[:n]...)
-		if s.writes++; s.writes == floodWrites {
+		s.writes++
+		if s.writes == floodWrites {
 			pipe.setFlooded(true)
 		}
 		if len(pipe.text) >= batchSize {

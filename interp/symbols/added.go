@@ -201,7 +201,7 @@ func (d *Description) checkFiles() (*types.Package, error) {
 			return forCells(path)
 		}
 		unused++
-		empty := types.NewPackage(path, fmt.Sprint("unusedǀ", unused))
+		empty := types.NewPackage(path, fmt.Sprint("unused#", unused)) // a name that no source can hold
 		empty.MarkComplete()
 		return empty, nil
 	})}

@@ -51,7 +51,8 @@ type reach struct {
 }
 
 func (r reach) visit(t types.Type) {
-	if t = types.Unalias(t); r.seen[t] || isGeneric(t) {
+	t = types.Unalias(t)
+	if r.seen[t] || isGeneric(t) {
 		return
 	}
 	r.seen[t] = true

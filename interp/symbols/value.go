@@ -45,7 +45,8 @@ func tableOf(path string) table {
 	}
 	t, ok := loaded.tables[path]
 	if !ok {
-		if t = ours.Symbols(path); t == nil {
+		t = ours.Symbols(path)
+		if t == nil {
 			t = std.Symbols(path)
 		}
 		loaded.tables[path] = t

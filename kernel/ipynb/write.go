@@ -64,7 +64,8 @@ func (nb *Notebook) assignIDs() {
 	for i, cell := range nb.Cells {
 		for attempt := 0; owners[cell.ID] != cell || !validID.MatchString(cell.ID); attempt++ {
 			sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %s", i, attempt, cell.Source))
-			if cell.ID = fmt.Sprintf("%x", sum[:4]); owners[cell.ID] == nil {
+			cell.ID = fmt.Sprintf("%x", sum[:4])
+			if owners[cell.ID] == nil {
 				owners[cell.ID] = cell
 			}
 		}

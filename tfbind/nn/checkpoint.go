@@ -176,7 +176,8 @@ func (c contents) addOptimizer(targets contents, o *Optimizer, weights []*tf.Ten
 			if c[key] == nil && o.existingSlots(w) == nil {
 				continue
 			}
-			if targets[key] = o.slotsOf(w)[j]; c[key] == nil { // the weight had had no step
+			targets[key] = o.slotsOf(w)[j]
+			if c[key] == nil { // the weight had had no step
 				c[key] = tf.ZerosLike(targets[key])
 			}
 		}

@@ -264,7 +264,8 @@ func (r *run) sinceBest() int {
 func (r *run) epoch(epoch int, data Dataset) error {
 	report := Report{Epoch: epoch}
 	values, err := r.stepper.pass(data, true, func(loss float64, so *totals) error {
-		if report.Batch = so.batches; math.IsNaN(loss) || math.IsInf(loss, 0) { // only XLA gets this far
+		report.Batch = so.batches
+		if math.IsNaN(loss) || math.IsInf(loss, 0) { // only XLA gets this far
 			return fmt.Errorf("batch %d: the loss is %v, and the weights may be too, since XLA skips checks; %%%%checknan or tf.CheckNaN finds the op that made it", report.Batch, loss)
 		}
 		r.view.stepped(epoch, loss, so)

@@ -9,7 +9,8 @@ func (t *Tensor) Relu() *Tensor { return apply("Relu", nil, t) }
 // 0.2 unless given.
 func (t *Tensor) LeakyRelu(slope ...float64) *Tensor {
 	alpha := optional("LeakyRelu", "slope", slope, 0.2)
-	if t = t.inexact("LeakyRelu"); t.dtype == Float64 || alpha > 1 {
+	t = t.inexact("LeakyRelu")
+	if t.dtype == Float64 || alpha > 1 {
 		// The op's attribute is a float32, and oneDNN's kernel refuses one above 1.
 		return Where(t.Greater(0), t, t.Mul(alpha))
 	}

@@ -72,7 +72,8 @@ func (t *Tensor) Mod(y any) *Tensor { return t.binary("Mod", "FloorMod", y) }
 
 // Pow returns t to the power y.
 func (t *Tensor) Pow(y any) *Tensor {
-	if mustBeUsable("Pow", t); t.dtype.IsUnsigned() { // which the kernel lacks
+	mustBeUsable("Pow", t)
+	if t.dtype.IsUnsigned() { // which the kernel lacks
 		exponent := operand("Pow", y, t)
 		mustBroadcast("Pow", t, exponent)
 		return t.as(Int64).Pow(exponent.as(Int64)).as(t.dtype)

@@ -50,7 +50,8 @@ func AssertClose(got, want any, tolerance ...Tolerance) {
 	case len(tolerance) > 1:
 		panic(errorf(op, nil, "got %d tolerances, want at most one", len(tolerance)))
 	case len(tolerance) == 1:
-		if allowed = tolerance[0]; !(allowed.Rel >= 0 && allowed.Abs >= 0) {
+		allowed = tolerance[0]
+		if !(allowed.Rel >= 0 && allowed.Abs >= 0) {
 			panic(errorf(op, nil, "got the tolerance %+v, want zero or more", allowed))
 		}
 	case have.dtype.IsInteger() && wanted.dtype.IsInteger():
@@ -73,7 +74,8 @@ func AssertClose(got, want any, tolerance ...Tolerance) {
 		got, want := pair(i)
 		// An infinite distance is never allowed, although an infinite want makes the allowance so.
 		if d := distance(got, want); d > 0 && (math.IsInf(d, 0) || d > allowed.Abs+allowed.Rel*cmplx.Abs(asComplex(want))) {
-			if differing++; d > worstDistance {
+			differing++
+			if d > worstDistance {
 				worst, worstDistance = i, d
 			}
 		}

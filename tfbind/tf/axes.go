@@ -8,7 +8,8 @@ import (
 
 // rankOf returns t's rank, which op cannot do without.
 func rankOf(op string, t *Tensor) int {
-	if mustBeUsable(op, t); t.shape == nil {
+	mustBeUsable(op, t)
+	if t.shape == nil {
 		panic(errorf(op, []*Tensor{t}, "the rank is unknown; set it with Reshape or op.EnsureShape"))
 	}
 	return len(t.shape)
@@ -34,7 +35,8 @@ func axesOf(op string, t *Tensor, axes, room []int) []int {
 		}
 	}
 	for _, axis := range axes {
-		if axis = axisOf(op, t, axis); slices.Contains(room, axis) {
+		axis = axisOf(op, t, axis)
+		if slices.Contains(room, axis) {
 			panic(errorf(op, []*Tensor{t}, "axis %d is named twice", axis))
 		}
 		room = append(room, axis)
@@ -127,7 +129,8 @@ func (t *Tensor) spreadLike(like *Tensor) *Tensor {
 
 // alongLast runs f, which works on the last axis, on another axis of t.
 func alongLast(op string, t *Tensor, axes []int, f func(*Tensor) *Tensor) *Tensor {
-	if mustBeUsable(op, t); len(axes) == 0 && t.shape == nil {
+	mustBeUsable(op, t)
+	if len(axes) == 0 && t.shape == nil {
 		return f(t)
 	}
 	axis := axisOf(op, t, optional(op, "axis", axes, -1))

@@ -53,7 +53,8 @@ func (g *Graph) compile(outside []*Tensor, returnOutside bool) *function {
 		if !slices.Contains(tr.captures, t) {
 			standIn = g.standIn(t)
 		}
-		if in = append(in, standIn.output); returnOutside {
+		in = append(in, standIn.output)
+		if returnOutside {
 			f.outputs = append(f.outputs, standIn)
 		}
 	}

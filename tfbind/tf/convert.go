@@ -21,7 +21,8 @@ func Const(value any, dtype ...DType) *Tensor {
 	if len(dtype) > 1 {
 		panic(errorf("Const", nil, "got %d dtypes, want at most one", len(dtype)))
 	} else if len(dtype) == 1 {
-		if want = dtype[0]; !want.hasValues() {
+		want = dtype[0]
+		if !want.hasValues() {
 			panic(errorf("Const", nil, "no Go value converts to %v", want))
 		}
 	}
@@ -180,14 +181,16 @@ func survey(v reflect.Value) (shape []int, dtype DType, err error) {
 	}
 	t := v.Type()
 	for ; isSequence(t.Kind()) && len(shape) <= maxRank; t = t.Elem() {
-		if shape = append(shape, 0); t.Kind() == reflect.Array {
+		shape = append(shape, 0)
+		if t.Kind() == reflect.Array {
 			shape[len(shape)-1] = t.Len()
 		}
 	}
 	if err := checkShape(shape, 0); err != nil {
 		return nil, 0, err
 	}
-	switch dtype = dtypeOfKind[t.Kind()]; {
+	dtype = dtypeOfKind[t.Kind()]
+	switch {
 	case t == reflect.TypeFor[*Tensor]():
 		return nil, 0, fmt.Errorf("got a %v, want one tensor; join them with tf.Stack or tf.Concat", whole.Type())
 	case t.Kind() == reflect.Interface: // an empty []any

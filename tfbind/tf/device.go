@@ -165,7 +165,8 @@ func (t *Tensor) alias(device string) *Tensor {
 // Device returns the full name of the device that t lives on. For a node of a
 // graph or trace it is the device asked for, or "".
 func (t *Tensor) Device() string {
-	if mustBeUsable("Device", t); t.graph != nil {
+	mustBeUsable("Device", t)
+	if t.graph != nil {
 		defer t.graph.lock("Device")()
 		return t.output.Node.Device()
 	}

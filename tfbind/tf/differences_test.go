@@ -42,7 +42,8 @@ func (v varied) draw(random *rand.Rand, dtype tf.DType) *tf.Tensor {
 	values := make([]complex128, n)
 	for i, rank := range random.Perm(n) {
 		x := v.low + (v.high-v.low)*(float64(rank)+0.3+0.1*random.Float64())/float64(n)
-		if values[i] = complex(x+math.Copysign(0.05, x), 0); dtype.IsComplex() {
+		values[i] = complex(x+math.Copysign(0.05, x), 0)
+		if dtype.IsComplex() {
 			values[i] += complex(0, 0.1+random.Float64()/2)
 		}
 	}

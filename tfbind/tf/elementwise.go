@@ -7,7 +7,8 @@ func (t *Tensor) floatOp(op string) *Tensor { return apply(op, nil, t.inexact(op
 
 // rounded runs an op that leaves integers as they are.
 func (t *Tensor) rounded(op string) *Tensor {
-	if mustBeUsable(op, t); t.dtype.isExact() {
+	mustBeUsable(op, t)
+	if t.dtype.isExact() {
 		op = "Identity"
 	}
 	return apply(op, nil, t)
@@ -18,7 +19,8 @@ func (t *Tensor) Neg() *Tensor { return apply("Neg", nil, t) }
 
 // Abs returns |t|, which for complex numbers is real.
 func (t *Tensor) Abs() *Tensor {
-	switch mustBeUsable("Abs", t); {
+	mustBeUsable("Abs", t)
+	switch {
 	case t.dtype.IsComplex():
 		return t.part("ComplexAbs")
 	case t.dtype.IsUnsigned():
@@ -29,7 +31,8 @@ func (t *Tensor) Abs() *Tensor {
 
 // Sign returns -1, 0 or 1 for each element.
 func (t *Tensor) Sign() *Tensor {
-	if mustBeUsable("Sign", t); t.dtype.IsUnsigned() {
+	mustBeUsable("Sign", t)
+	if t.dtype.IsUnsigned() {
 		return t.Minimum(1)
 	}
 	return apply("Sign", nil, t)
@@ -146,7 +149,8 @@ func (t *Tensor) part(op string) *Tensor {
 
 // Real returns the real parts.
 func (t *Tensor) Real() *Tensor {
-	if mustBeUsable("Real", t); !t.dtype.IsComplex() {
+	mustBeUsable("Real", t)
+	if !t.dtype.IsComplex() {
 		return apply("Identity", nil, t)
 	}
 	return t.part("Real")
@@ -154,7 +158,8 @@ func (t *Tensor) Real() *Tensor {
 
 // Imag returns the imaginary parts.
 func (t *Tensor) Imag() *Tensor {
-	if mustBeUsable("Imag", t); !t.dtype.IsComplex() {
+	mustBeUsable("Imag", t)
+	if !t.dtype.IsComplex() {
 		return ZerosLike(t)
 	}
 	return t.part("Imag")
@@ -162,7 +167,8 @@ func (t *Tensor) Imag() *Tensor {
 
 // Conj returns the complex conjugates.
 func (t *Tensor) Conj() *Tensor {
-	if mustBeUsable("Conj", t); !t.dtype.IsComplex() {
+	mustBeUsable("Conj", t)
+	if !t.dtype.IsComplex() {
 		return apply("Identity", nil, t)
 	}
 	return t.conj()

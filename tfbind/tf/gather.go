@@ -10,7 +10,8 @@ import (
 func (t *Tensor) Gather(at any, axis ...int) *Tensor {
 	const op = "Gather"
 	along := optional(op, "axis", axis, 0)
-	if mustBeUsable(op, t); t.shape != nil {
+	mustBeUsable(op, t)
+	if t.shape != nil {
 		along = axisOf(op, t, along)
 	}
 	return apply("GatherV2", nil, t, places(op, at), index(op, along))

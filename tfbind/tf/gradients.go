@@ -201,7 +201,8 @@ func (r *customRule) propagate(tp *tape, e *entry, upstream *Tensor) {
 		if g == nil || !tp.follows(t) {
 			continue
 		}
-		if mustBeUsable(r.name, g); g.dtype != t.dtype || !compatible(g.shape, t.shape) {
+		mustBeUsable(r.name, g)
+		if g.dtype != t.dtype || !compatible(g.shape, t.shape) {
 			panic(errorf(r.name, nil, "gradient %d is %s, want %s like its input", i, g.describe(), t.describe()))
 		}
 		tp.accumulate(t, g.value())

@@ -55,7 +55,8 @@ func (c opCase) question(sparse bool) (map[string]any, []*tf.Tensor) {
 			outputs = outputs[:len(c.keep(slices.Clone(outputs)))]
 		}
 		for i, y := range outputs {
-			if weights = append(weights, nil); isInexact(y) {
+			weights = append(weights, nil)
+			if isInexact(y) {
 				w := weightsFor(y, i)
 				if sparse {
 					w = tf.Where(w.Real().Greater(0), w, 0)
@@ -132,7 +133,8 @@ func TestInteropGradients(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("compared %d ops", len(compared)); len(compared) < 200 {
+	t.Logf("compared %d ops", len(compared))
+	if len(compared) < 200 {
 		t.Error("Python gave too few gradients")
 	}
 }

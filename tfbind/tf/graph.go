@@ -236,7 +236,8 @@ func (g *Graph) claim(op, name string) string {
 func (g *Graph) unique(base string) string {
 	for {
 		name, n := base, g.suffixes[base]
-		if g.suffixes[base]++; n > 0 {
+		g.suffixes[base]++
+		if n > 0 {
 			name = fmt.Sprint(base, "_", n)
 		}
 		if _, taken := g.native.Node(name); !taken {

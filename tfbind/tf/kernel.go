@@ -200,7 +200,8 @@ func evenCounts(def *opdef.Op, inputs []*Tensor) []int {
 		}
 	}
 	for i, arg := range def.Inputs {
-		if counts[i] = 1; arg.IsList() {
+		counts[i] = 1
+		if arg.IsList() {
 			counts[i] = max(0, len(inputs)-len(counts)+lists) / lists
 		}
 		total += counts[i]

@@ -59,7 +59,8 @@ func (t *Tensor) MatMul(y any) *Tensor {
 // a matrix. For a batch, NumPy's two differ.
 func (t *Tensor) Dot(y any) *Tensor {
 	other := operand("Dot", y, t)
-	if mustBeUsable("Dot", t, other); len(other.shape) > 2 {
+	mustBeUsable("Dot", t, other)
+	if len(other.shape) > 2 {
 		panic(errorf("Dot", []*Tensor{t, other}, "want a vector or a matrix on the right; MatMul and Einsum take batches"))
 	}
 	return t.MatMul(other)
@@ -73,7 +74,8 @@ func (t *Tensor) Outer(y any) *Tensor {
 }
 
 func (t *Tensor) mustBeMatrix(op string) {
-	if mustBeUsable(op, t); t.shape != nil && len(t.shape) < 2 {
+	mustBeUsable(op, t)
+	if t.shape != nil && len(t.shape) < 2 {
 		panic(errorf(op, []*Tensor{t}, "want a matrix, or a batch of them"))
 	}
 }

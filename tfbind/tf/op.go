@@ -79,7 +79,8 @@ func withOwnName(def *opdef.Op, attrs Attrs) Attrs {
 	}
 	named := Attrs{}
 	maps.Copy(named, attrs)
-	if named[attr] = anonymous; def.Name != "VarHandleOp" {
+	named[attr] = anonymous
+	if def.Name != "VarHandleOp" {
 		named[attr] = fmt.Sprint("tfrepl_resource_", resourceCount.Add(1))
 	}
 	return named

@@ -35,7 +35,8 @@ func operandAs(op string, v any, dtype DType) *Tensor {
 		}
 		return t
 	}
-	if mustBeUsable(op, t); dtype != 0 && t.dtype != dtype {
+	mustBeUsable(op, t)
+	if dtype != 0 && t.dtype != dtype {
 		panic(errorf(op, []*Tensor{t}, "want %v; convert it with Cast", dtype))
 	}
 	return t

@@ -3,7 +3,8 @@ package tf
 // Cast converts t's elements to dtype. Floats are truncated towards zero to make
 // integers, integers wrap, and complex numbers lose their imaginary part.
 func (t *Tensor) Cast(dtype DType) *Tensor {
-	if mustBeUsable("Cast", t); t.dtype == dtype {
+	mustBeUsable("Cast", t)
+	if t.dtype == dtype {
 		return apply("Identity", nil, t)
 	}
 	if t.dtype == String || dtype == String {
@@ -27,7 +28,8 @@ func (d DType) isHalf() bool { return d == Float16 || d == BFloat16 }
 
 // inexact returns t, or its integers or bools as floats that hold them.
 func (t *Tensor) inexact(op string) *Tensor {
-	switch mustBeUsable(op, t); {
+	mustBeUsable(op, t)
+	switch {
 	case !t.dtype.isExact():
 		return t
 	case t.dtype.Size() <= 2:
@@ -39,7 +41,8 @@ func (t *Tensor) inexact(op string) *Tensor {
 // accumulated runs f, which adds up or multiplies many elements, in a dtype that
 // is wide enough. Integers stay wide; half-precision floats are rounded back.
 func (t *Tensor) accumulated(op string, f func(*Tensor) *Tensor) *Tensor {
-	switch mustBeUsable(op, t); {
+	mustBeUsable(op, t)
+	switch {
 	case t.dtype.IsUnsigned():
 		// Kernels for uint64 are few, and the bits are the same.
 		return f(t.as(Int64)).as(Uint64)

@@ -72,7 +72,8 @@ func RandomNormalLike(t *Tensor) *Tensor {
 }
 
 func drawLike(op string, t *Tensor, stateless, stateful string) *Tensor {
-	if mustBeUsable(op, t); !t.dtype.IsFloat() {
+	mustBeUsable(op, t)
+	if !t.dtype.IsFloat() {
 		panic(errorf(op, []*Tensor{t}, "want a float dtype; convert it with Cast"))
 	}
 	if inExplicitGraph(t) {

@@ -23,11 +23,13 @@ func TestSeedAndStateRepeatDraws(t *testing.T) {
 	if other := drawAll(); first == second || first == other {
 		t.Errorf("draws repeat: %s", first)
 	}
-	if tf.Seed(7); drawAll() != first {
+	tf.Seed(7)
+	if drawAll() != first {
 		t.Error("the same seed gave other draws")
 	}
 	tf.Seed(9)
-	if tf.RandomState().Assign(saved); drawAll() != second {
+	tf.RandomState().Assign(saved)
+	if drawAll() != second {
 		t.Error("the restored state gave other draws")
 	}
 }

@@ -101,7 +101,8 @@ func (t *Tensor) CumProd(axis ...int) *Tensor { return t.scan("CumProd", "Cumpro
 // reduce runs one of TensorFlow's reductions as it is.
 func (t *Tensor) reduce(op string, axes []int, keep bool) *Tensor {
 	var over *Tensor
-	switch mustBeUsable(op, t); {
+	mustBeUsable(op, t)
+	switch {
 	case t.shape != nil:
 		var room [8]int
 		over = int32s(op, axesOf(op, t, axes, room[:0])...)
@@ -121,7 +122,8 @@ func (t *Tensor) total(op string, axes []int, keep bool) *Tensor {
 }
 
 func (t *Tensor) scan(name, op string, axis []int) *Tensor {
-	if mustBeUsable(name, t); len(axis) == 0 {
+	mustBeUsable(name, t)
+	if len(axis) == 0 {
 		t = t.Flatten()
 	}
 	along := index(name, axisOf(name, t, optional(name, "axis", axis, 0)))
@@ -129,7 +131,8 @@ func (t *Tensor) scan(name, op string, axis []int) *Tensor {
 }
 
 func (t *Tensor) truth(op string) *Tensor {
-	if mustBeUsable(op, t); t.dtype == Bool {
+	mustBeUsable(op, t)
+	if t.dtype == Bool {
 		return t
 	}
 	return t.NotEqual(0)
@@ -137,7 +140,8 @@ func (t *Tensor) truth(op string) *Tensor {
 
 // mustHaveElements refuses an empty axis, where the kernels make up a result.
 func (t *Tensor) mustHaveElements(op string, axes []int) {
-	if mustBeUsable(op, t); !slices.Contains(t.shape, 0) {
+	mustBeUsable(op, t)
+	if !slices.Contains(t.shape, 0) {
 		return
 	}
 	for _, axis := range axesOf(op, t, axes, nil) {
@@ -148,7 +152,8 @@ func (t *Tensor) mustHaveElements(op string, axes []int) {
 }
 
 func (t *Tensor) extreme(op, forBools string, axes []int, keep bool) *Tensor {
-	if t.mustHaveElements(op, axes); t.dtype == Bool {
+	t.mustHaveElements(op, axes)
+	if t.dtype == Bool {
 		op = forBools
 	}
 	return t.reduce(op, axes, keep)

@@ -127,7 +127,8 @@ func overGaps(t, values *Tensor) *Tensor {
 func (c *call) sides() (rows, columns int) {
 	a := c.in[0]
 	rank := rankOf(c.kernel.def.Name, a)
-	if rows, columns = a.shape[rank-2], a.shape[rank-1]; rows < 0 || columns < 0 {
+	rows, columns = a.shape[rank-2], a.shape[rank-1]
+	if rows < 0 || columns < 0 {
 		panic(c.refuse("for matrices of unknown size"))
 	}
 	return rows, columns

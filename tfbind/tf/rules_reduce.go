@@ -105,7 +105,8 @@ func scanPartial(derivatives func(x, last *Tensor) (own, carried *Tensor)) parti
 		for d := 1; d < n; d *= 2 {
 			g, carried = g.Add(carried.Mul(shiftLeft(g, d))), carried.Mul(shiftLeft(carried, d))
 		}
-		if g = g.Mul(own); c.flag("reverse") {
+		g = g.Mul(own)
+		if c.flag("reverse") {
 			g = g.Flip(-1)
 		}
 		return g.SwapAxes(axis, -1)

@@ -32,7 +32,8 @@ func (c opCase) function(dtype tf.DType) (function, []*tf.Tensor) {
 	return func(x []*tf.Tensor) []*tf.Tensor {
 		inputs := substitute(c.inputs, func(v varied) any {
 			t := x[0]
-			if x = x[1:]; v.prepare != nil {
+			x = x[1:]
+			if v.prepare != nil {
 				return v.prepare(t)
 			}
 			return t

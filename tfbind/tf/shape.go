@@ -53,7 +53,8 @@ func (t *Tensor) BroadcastTo(shape ...int) *Tensor {
 // Tile repeats the whole of t, so many times along each axis. The counts and the
 // axes are matched from the end.
 func (t *Tensor) Tile(counts ...int) *Tensor {
-	if mustBeUsable("Tile", t); t.dtype == Uint16 { // which the kernel lacks
+	mustBeUsable("Tile", t)
+	if t.dtype == Uint16 { // which the kernel lacks
 		return t.as(Int32).Tile(counts...).as(Uint16)
 	}
 	for rankOf("Tile", t) < len(counts) {
@@ -86,7 +87,8 @@ func (t *Tensor) Flip(axes ...int) *Tensor {
 // Roll moves elements shift places along an axis, and brings those that fall off
 // the end back to the start. With no axis it rolls them in row-major order.
 func (t *Tensor) Roll(shift int, axis ...int) *Tensor {
-	if mustBeUsable("Roll", t); len(axis) == 0 {
+	mustBeUsable("Roll", t)
+	if len(axis) == 0 {
 		return t.Flatten().Roll(shift, 0).shapedLike(t)
 	}
 	along := axisOf("Roll", t, optional("Roll", "axis", axis, 0))

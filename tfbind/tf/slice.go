@@ -100,7 +100,8 @@ func (s *slicing) parsePart(part string) (err error) {
 		return fmt.Errorf("%.40q has more than a start, a stop and a step", part)
 	default:
 		for i, field := range fields {
-			switch field = strings.TrimSpace(field); {
+			field = strings.TrimSpace(field)
+			switch {
 			case field != "":
 				if bounds[i], err = s.parseBound(field); err != nil {
 					return err
@@ -188,7 +189,8 @@ func (s *slicing) vector(which int) *Tensor {
 	}
 	scalars := make([]*Tensor, len(s.parts))
 	for i, part := range s.parts {
-		if scalars[i] = part[which].tensor; scalars[i] == nil {
+		scalars[i] = part[which].tensor
+		if scalars[i] == nil {
 			scalars[i] = operandAs("Slice", numbers[i], Int64)
 		}
 	}

@@ -16,7 +16,8 @@ func (t *Tensor) absSquare() *Tensor {
 // spread is Var or Std. It subtracts the mean first, which keeps the digits of
 // values that lie far from zero.
 func (t *Tensor) spread(op string, axes []int, keep bool) *Tensor {
-	if mustBeUsable(op, t); t.shape != nil {
+	mustBeUsable(op, t)
+	if t.shape != nil {
 		axesOf(op, t, axes, nil)
 	}
 	return t.inexact(op).value().accumulated(op, func(t *Tensor) *Tensor {
@@ -55,7 +56,10 @@ func (t *Tensor) median(axes []int, keep bool) *Tensor {
 	for axis, d := range t.shape {
 		if !slices.Contains(axes, axis) {
 			order, shape = append(order, axis), append(shape, d)
-		} else if count *= d; keep {
+			continue
+		}
+		count *= d
+		if keep {
 			shape = append(shape, 1)
 		}
 	}

@@ -181,7 +181,8 @@ func toRowMajor(data []byte, shape []int, itemSize int) []byte {
 		out = append(out, data[at:at+itemSize]...)
 		for axis := len(shape) - 1; axis >= 0; axis-- {
 			at += strides[axis]
-			if index[axis]++; index[axis] < shape[axis] {
+			index[axis]++
+			if index[axis] < shape[axis] {
 				break
 			}
 			at -= strides[axis] * shape[axis]

@@ -90,7 +90,8 @@ func (t *Table) Classes(column string, known ...string) (indices *tf.Tensor, nam
 			}
 			texts[i] = norm.NFC.String(text)
 		}
-		if names = slices.Clone(known); len(names) == 0 {
+		names = slices.Clone(known)
+		if len(names) == 0 {
 			names = distinct(texts)
 			if err := t.checkSpellings(at, texts); err != nil {
 				return err
@@ -201,7 +202,8 @@ const notUTF8 = "is not UTF-8; save the file as CSV UTF-8"
 func (t *Table) texts(column int) ([]string, error) {
 	texts := make([]string, t.Len())
 	for i, r := range t.sheet.Rows {
-		if texts[i] = r.Cells[column]; !utf8.ValidString(texts[i]) {
+		texts[i] = r.Cells[column]
+		if !utf8.ValidString(texts[i]) {
 			return nil, t.sheet.CellError(r, column, notUTF8)
 		}
 	}

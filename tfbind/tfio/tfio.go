@@ -66,7 +66,8 @@ func Load(path string) ([]*tf.Tensor, error) {
 	tensors := make([]*tf.Tensor, len(entries))
 	for i := range entries {
 		var inList bool
-		if tensors[i], inList = byName[listName(i)]; !inList {
+		tensors[i], inList = byName[listName(i)]
+		if !inList {
 			for i, e := range entries {
 				tensors[i] = e.tensor
 			}

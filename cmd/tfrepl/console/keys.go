@@ -115,7 +115,8 @@ func (d *decoder) sequence() (key, bool) {
 	if d.pending[0] == '[' || d.pending[0] == 'O' {
 		// Parameters run up to a final letter or tilde. A control key ends the wait.
 		for d.fill(size+1, nil) && d.pending[size] >= ' ' {
-			if size++; d.pending[size-1] >= '@' {
+			size++
+			if d.pending[size-1] >= '@' {
 				break
 			}
 		}

@@ -67,7 +67,8 @@ func (p position) after(text string, width int) position {
 func clip(row string, width int) string {
 	var kept strings.Builder
 	for glyph, columns := range glyphs(row) {
-		if width -= columns; width >= 0 || glyph[0] == keyEscape {
+		width -= columns
+		if width >= 0 || glyph[0] == keyEscape {
 			kept.WriteString(glyph)
 		}
 	}

@@ -108,7 +108,8 @@ func (s *screen) keep(blocks ...block) {
 	s.recent = append(s.recent, blocks...)
 	first, rows := len(s.recent), 0
 	for first > max(0, len(s.recent)-maxBlocks) {
-		if rows += s.recent[first-1].rows; rows >= height {
+		rows += s.recent[first-1].rows
+		if rows >= height {
 			break
 		}
 		first--
@@ -123,7 +124,8 @@ func (s *screen) takeBack(from int) string {
 		rows += b.rows
 		erase += s.pictureErased(b)
 	}
-	if s.recent = s.recent[:from]; !s.Terminal {
+	s.recent = s.recent[:from]
+	if !s.Terminal {
 		return ""
 	}
 	s.column = 0

@@ -40,7 +40,8 @@ func newScreen(out, err *os.File) *screen {
 		return s
 	}
 	s.Terminal, s.errIsShown = true, term.IsTerminal(int(err.Fd()))
-	if s.Color = os.Getenv("NO_COLOR") == ""; s.Color {
+	s.Color = os.Getenv("NO_COLOR") == ""
+	if s.Color {
 		s.Pictures = pictureProtocol()
 		s.trueColour = os.Getenv("COLORTERM") == "truecolor" || os.Getenv("COLORTERM") == "24bit"
 	}

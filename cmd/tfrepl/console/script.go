@@ -43,7 +43,8 @@ func (script Script) Run() int {
 			out.endCell(nil)
 			return err.ExitCode
 		}
-		if out.endCell(err); err != nil {
+		out.endCell(err)
+		if err != nil {
 			return 1
 		}
 	}

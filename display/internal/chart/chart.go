@@ -83,7 +83,8 @@ func (s span) settle(a Axis, margin float64) span {
 	}
 	pad := (s.hi - s.lo) * margin
 	if size := max(-s.lo, s.hi); s.hi-s.lo <= max(size*1e-12, 1/huge) {
-		if pad = size / 20; pad < 1/huge {
+		pad = size / 20
+		if pad < 1/huge {
 			pad = 1
 		}
 	}

@@ -20,7 +20,8 @@ func NewCells(e record.Elements, rows, columns int) *Cells {
 			at := start + column*across/columns
 			c.Values[at] += v
 			counts[at]++
-			if column++; column == columns {
+			column++
+			if column == columns {
 				row, column = row+1, 0
 				start = row * down / rows * across
 			}

@@ -139,7 +139,8 @@ func (c *Chart) textLegend(indent, width int, color bool) (lines []string) {
 		}
 		name := plain.Cut(s.Name, longestName)
 		entry := seriesStyle(i).If(color, "●") + " " + name
-		if used += plain.Width(name) + 4; used <= width {
+		used += plain.Width(name) + 4
+		if used <= width {
 			lines[len(lines)-1] += "  " + entry
 		} else {
 			lines, used = append(lines, plain.Spaces(indent)+entry), indent+2+plain.Width(name)

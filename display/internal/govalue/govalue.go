@@ -158,7 +158,8 @@ func (p *printer) list(open, end string, n, depth int, fill bool, item func(int)
 	b.WriteString(open)
 	used := room
 	for _, text := range items {
-		if used += 1 + plain.Width(text); fill && used <= room {
+		used += 1 + plain.Width(text)
+		if fill && used <= room {
 			b.WriteString(" ")
 		} else {
 			b.WriteString("\n  ")

@@ -54,7 +54,8 @@ func Cut(s string, width int) string {
 	for rest := s; rest != ""; {
 		var columns int
 		_, rest, columns, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if used += columns; used > width {
+		used += columns
+		if used > width {
 			return s[:fits] + "…"
 		}
 		if used < width {

@@ -152,7 +152,8 @@ func measureChunk(at int, values []float64, scale float64) (r run) {
 	if r.NaN.Count+r.PosInf.Count+r.NegInf.Count > 0 {
 		values = slices.DeleteFunc(values, func(x float64) bool { return !isFinite(x) })
 	}
-	if r.Finite = len(values); r.Finite == 0 {
+	r.Finite = len(values)
+	if r.Finite == 0 {
 		return r
 	}
 	mean, squares := sum/float64(len(values)), 0.0

@@ -78,7 +78,8 @@ func (s *spot) readCommand() {
 	if line == "" || !strings.Contains("%?!", line[:1]) {
 		return
 	}
-	if s.command = line[:1]; s.command == "%" {
+	s.command = line[:1]
+	if s.command == "%" {
 		s.command = strings.Fields(line)[0]
 	}
 	topic := strings.TrimLeft(line[len(s.command):], " \t?")

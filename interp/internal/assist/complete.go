@@ -120,7 +120,8 @@ func (a Assistant) offerCode(o *offers, p probe) {
 		return
 	}
 	if literal := p.literalKeyedAtCursor(); literal != nil {
-		if offerFields(o, p, literal); len(o.exact)+len(o.anyCase) > 0 {
+		offerFields(o, p, literal)
+		if len(o.exact)+len(o.anyCase) > 0 {
 			return
 		}
 	}

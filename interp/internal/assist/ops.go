@@ -83,7 +83,8 @@ func offerForOp(o *offers, p probe) bool {
 	}
 	literal := p.literalKeyedAtCursor()
 	pair, isValue := p.at(1).(*ast.KeyValueExpr)
-	if isValue = isValue && literal == nil; isValue {
+	isValue = isValue && literal == nil
+	if isValue {
 		literal, _ = p.at(2).(*ast.CompositeLit)
 	}
 	if literal == nil {

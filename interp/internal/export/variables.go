@@ -116,7 +116,8 @@ func (c *cell) editVariables() (later []string) {
 	for _, initializer := range c.Info.InitOrder {
 		var left []string
 		for _, v := range initializer.Lhs {
-			if left = append(left, "_"); c.byObject[v] != nil {
+			left = append(left, "_")
+			if c.byObject[v] != nil {
 				left[len(left)-1] = c.byObject[v].name
 			}
 		}

@@ -73,7 +73,8 @@ func (c *cell) moveDeclarations() (bodies, moved []string) {
 	after := c.Pos(0)
 	for _, n := range c.topLevel() {
 		from, to := c.extent(n, after)
-		if after = n.End(); !isMoved(n) {
+		after = n.End()
+		if !isMoved(n) {
 			continue
 		}
 		after = to

@@ -63,7 +63,8 @@ func split(text string, isShell func(offset int) bool) ([]piece, error) {
 		if err != nil {
 			return nil, err
 		}
-		if afterLine = endsLine; timing >= 0 {
+		afterLine = endsLine
+		if timing >= 0 {
 			s.pieces[timing].end = max(s.pieces[timing].end, s.pieces[len(s.pieces)-1].end)
 		}
 		if endsLine {
@@ -155,11 +156,13 @@ func (s *splitter) code(start int, first token.Token) (endsLine bool, err error)
 		}
 		switch tok {
 		case token.LPAREN, token.LBRACK, token.LBRACE:
-			if depth++; depth > MaxBrackets {
+			depth++
+			if depth > MaxBrackets {
 				return false, Errors{{offset, fmt.Sprintf("brackets are nested more than %d deep, which is the limit for a cell", MaxBrackets)}}
 			}
 		case token.RPAREN, token.RBRACK, token.RBRACE:
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return false, Errors{{offset, "syntax error: unexpected " + tok.String()}}
 			}
 		}

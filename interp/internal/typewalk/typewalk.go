@@ -13,7 +13,8 @@ type Walker struct {
 
 // Walk visits t and all that Visit leads to.
 func (w *Walker) Walk(t types.Type) {
-	if t = types.Unalias(t); t == nil || w.seen[t] {
+	t = types.Unalias(t)
+	if t == nil || w.seen[t] {
 		return
 	}
 	if w.seen == nil {

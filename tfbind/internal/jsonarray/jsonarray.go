@@ -143,7 +143,8 @@ func (d *decoder) value(depth int) error {
 
 func (d *decoder) element(depth int) error {
 	kind := kindOf(d.rest)
-	switch d.rank = len(d.shape); {
+	d.rank = len(d.shape)
+	switch {
 	case kind == "object" || kind == "null":
 		return fmt.Errorf("element %d is a JSON %s, want a number, bool or string", len(d.elements), kind)
 	case depth != d.rank:

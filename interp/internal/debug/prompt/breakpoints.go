@@ -70,7 +70,8 @@ func (d *dialogue) find(where string) (breakpoint, error) {
 			name = "cell " + name
 		}
 		var isKnown bool
-		if text, isKnown = d.debugger.Text(name); !isKnown {
+		text, isKnown = d.debugger.Text(name)
+		if !isKnown {
 			return breakpoint{}, fmt.Errorf("%s is not among the latest cells and files", name)
 		}
 	}

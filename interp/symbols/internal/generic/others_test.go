@@ -105,7 +105,8 @@ func TestAtomicPointer(t *testing.T) {
 	if p.Load() != nil || p.CompareAndSwap(a, b) || !p.CompareAndSwap(nil, a) || p.Swap(b) != a || p.Load() != b {
 		t.Error("wrong sequence of values")
 	}
-	if p.Store(nil); p.Load() != nil {
+	p.Store(nil)
+	if p.Load() != nil {
 		t.Error("nil was not stored")
 	}
 }
@@ -145,7 +146,8 @@ func TestUniqueAndHash(t *testing.T) {
 	}
 	var h maphash.Hash
 	empty := h.Sum64()
-	if ourmaphash.WriteComparable(&h, 1); h.Sum64() == empty {
+	ourmaphash.WriteComparable(&h, 1)
+	if h.Sum64() == empty {
 		t.Error("nothing was written")
 	}
 }

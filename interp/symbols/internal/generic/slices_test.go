@@ -184,7 +184,8 @@ func TestCollectionsMatchTheRealOnes(t *testing.T) {
 
 func checkSort[E cmp.Ordered](t *testing.T, values ...E) {
 	want := slices.Sorted(slices.Values(values))
-	if ourslices.Sort(values); !slices.Equal(values, want) {
+	ourslices.Sort(values)
+	if !slices.Equal(values, want) {
 		t.Errorf("got %#v, want %#v", values, want)
 	}
 }

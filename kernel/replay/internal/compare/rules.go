@@ -45,7 +45,8 @@ func ReadSanitizers(path string) ([]Sanitizer, error) {
 	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\uFEFF"), "\n") {
 		line = strings.TrimSpace(line)
 		key, value, _ := strings.Cut(line, ":")
-		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		switch {
 		case line == "" || strings.ContainsAny(line[:1], "[#;"):
 		case key == "regex":
 			pattern, err := regexp.Compile(value)

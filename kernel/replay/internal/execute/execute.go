@@ -74,7 +74,8 @@ func Notebook(ctx context.Context, nb *ipynb.Notebook, options Options) []Result
 			result.Error = nil
 		}
 		result.Stopped = result.Error != nil && (!options.AllowErrors || ctx.Err() != nil || err.Name == engine.Unavailable)
-		if results = append(results, result); result.Stopped {
+		results = append(results, result)
+		if result.Stopped {
 			break
 		}
 	}

@@ -102,7 +102,8 @@ func (r *recorder) print(stream string, echo io.Writer, text string) {
 		_, _ = io.WriteString(echo, text) // the notebook is the record; the echo is a courtesy
 	}
 	r.clearIfPending()
-	if r.textSize += len(text); r.textSize > maxText {
+	r.textSize += len(text)
+	if r.textSize > maxText {
 		r.truncated = true
 		return
 	}
@@ -158,7 +159,8 @@ func (r *recorder) clearIfPending() {
 		for len(places) > 0 && places[len(places)-1].cell == r.cell {
 			places = places[:len(places)-1]
 		}
-		if r.places[id] = places; len(places) == 0 {
+		r.places[id] = places
+		if len(places) == 0 {
 			delete(r.places, id)
 		}
 	}
