@@ -140,21 +140,24 @@ func TestDeclaringAgainReachesCompiledCode(t *testing.T) {
 type T struct{}
 func (T) tens() int { return 10 }
 func hundreds() int { return 100 }
-func sum() int { return hundreds() + T{}.tens() + ones }
+func thousands() int { return 1000 }
+func call(guessed func() int) int { return guessed() }
+func sum() int { return call(thousands) + hundreds() + T{}.tens() + ones }
 seen := make(chan int)
 go func() {
-	for last := 0; last != 222; {
-		if now := sum(); now != last && now%111 == 0 {
+	for last := 0; last != 2222; {
+		if now := sum(); now != last && now%1111 == 0 {
 			last = now
 			seen <- now
 		}
 	}
 }()
-fmt.Println(sum(), <-seen)`, "111 111")
+fmt.Println(sum(), <-seen)`, "1111 1111")
 	c.want(s, `const ones = 2
 func (T) tens() int { return 20 }
 func hundreds() int { return 200 }
-fmt.Println(sum(), <-seen)`, "222 222")
+func thousands() int { return 2000 }
+fmt.Println(sum(), <-seen)`, "2222 2222")
 	c.wantAllCompiled()
 }
 

@@ -106,8 +106,12 @@ func (b *binding) retire() {
 	b.codes = nil
 	atomic.StoreInt64((*int64)(b.k.Field(liveField).Addr().UnsafePointer()), 0)
 	for i, s := range b.slots {
-		if s.changes {
-			atomic.StorePointer((*unsafe.Pointer)(b.k.Field(slotFields+i).Addr().UnsafePointer()), s.value().UnsafePointer())
+		field := b.k.Field(slotFields + i).Addr().UnsafePointer()
+		switch {
+		case s.changes:
+			atomic.StorePointer((*unsafe.Pointer)(field), s.value().UnsafePointer())
+		case s.expires:
+			atomic.StoreUintptr((*uintptr)(field), 0)
 		}
 	}
 }

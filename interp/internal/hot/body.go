@@ -18,6 +18,8 @@ import (
 type body struct {
 	*program
 	fn      *member
+	outer   *body // in which it is written out, or nil
+	gained  *int  // the weight of all that is written out on a guess in the outermost body
 	resumes bool
 	// applied has the closures that are only called, each with its function. Such a
 	// register holds just the captured variables, which then need not escape.
@@ -34,8 +36,13 @@ type body struct {
 	wentOut bool
 }
 
-func newBody(p *program, m *member) *body {
-	return &body{program: p, fn: m, read: map[*ir.Register]bool{}, applied: p.applied(m), shadows: m.shadowed(), guarded: !m.brief}
+func newBody(p *program, m *member, outer *body) *body {
+	b := &body{program: p, fn: m, outer: outer, gained: new(int), read: map[*ir.Register]bool{}}
+	b.applied, b.shadows, b.guarded = p.applied(m), m.shadowed(), !m.brief
+	if outer != nil {
+		b.gained = outer.gained
+	}
+	return b
 }
 
 // plain returns the statements as an ordinary function, from its parameters on.

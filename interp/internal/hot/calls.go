@@ -3,6 +3,7 @@ package hot
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
@@ -29,10 +30,40 @@ func (b *body) call(c *ir.Call) string {
 	if isConstant && k.Func() == nil {
 		return b.callOut(c)
 	}
-	fn := b.expr(c.Callee)
-	direct := fmt.Sprintf("as[%s](direct)(g, d, %s, %s)", b.directType(b.signature(c.Callee.Type())), fn, list(b.arguments(c)...))
+	return b.callValue(c)
+}
+
+// callValue tries the guesses, and then the direct entry of any compiled function.
+func (b *body) callValue(c *ir.Call) (text string) {
+	fn, s, args := b.expr(c.Callee), b.signature(c.Callee.Type()), b.arguments(c)
+	for _, m := range b.guesses(c) {
+		f := m.Code.Func()
+		inline := newBody(b.program, m, b).inline(b.here(), slices.Concat(args, b.captured(f, fn)))
+		text += fmt.Sprintf("if c := (*closure)(%s); c != nil && c.code == %s && P(c.f) == %s && %s < g.limit { %s } else ",
+			fn, b.codeWhileLive(f), b.function(f), m.depth(), b.results(c, inline))
+	}
+	if text != "" {
+		return text + "{ " + b.results(c, fmt.Sprintf("%s(k, g, d, %s, %s)", b.unguessed(s, c.Place), fn, list(args...))) + " }"
+	}
+	direct := fmt.Sprintf("as[%s](direct)(g, d, %s, %s)", b.directType(s), fn, list(args...))
 	return fmt.Sprintf("if direct := k.direct(%s); direct != nil { %s } else { %s }", fn, b.results(c, direct), b.callOut(c))
 }
+
+func (b *body) callDirectly(m *member, args []string) string {
+	if m.isSmall() {
+		return newBody(b.program, m, b).inline(b.here(), args)
+	}
+	return m.callByName(args)
+}
+
+// inline prints a call, from the place that a directive gives, of b written out as a
+// literal. The compiler inlines that, since it is called once.
+func (b *body) inline(directive string, args []string) string {
+	return fmt.Sprintf("%sfunc%s%s(k, g, d+1, %s)", b.directive(0), b.plain(), directive, list(args...))
+}
+
+// function returns the field of k that points to f.
+func (p *program) function(f *machine.Func) string { return p.constant([1]any{f}, reflect.ValueOf(f)) }
 
 func (b *body) results(c *ir.Call, call string) string { return assignment(names(c.Targets), call) }
 
@@ -53,7 +84,7 @@ func (b *body) arguments(c *ir.Call) (args []string) {
 }
 
 func (b *body) callMember(c *ir.Call, m *member) string {
-	direct := b.results(c, b.callDirectly(m, b.here(), b.arguments(c)))
+	direct := b.results(c, b.callDirectly(m, b.arguments(c)))
 	if !b.guarded {
 		return direct
 	}
@@ -73,7 +104,7 @@ func (b *body) callApplied(c *ir.Call, m *member) string {
 	for i := range m.Code.Func().Captures().NumField() {
 		args = append(args, fmt.Sprint(b.expr(c.Callee), ".f", i))
 	}
-	return "if d >= g.limit { g.check(d) }; " + b.results(c, b.callDirectly(m, b.here(), args))
+	return "if d >= g.limit { g.check(d) }; " + b.results(c, b.callDirectly(m, args))
 }
 
 // callOut calls a function value as compiled packages do.
@@ -121,5 +152,5 @@ func (b *body) closure(c *ir.Call, op operation.Closure) string {
 		return b.set(c, captures+"{"+list(b.arguments(c)...)+"}")
 	}
 	return fmt.Sprintf("{ c := &struct{closure; v %s}{v: %[1]s{%s}}; %s }", captures, list(b.arguments(c)...),
-		b.set(c, fmt.Sprintf("c.bind(%s, %s, P(&c.v))", b.constant([1]any{op.Of}, reflect.ValueOf(op.Of)), b.entryCode(b.closureSignature(op.Of)))))
+		b.set(c, fmt.Sprintf("c.bind(%s, %s, P(&c.v))", b.function(op.Of), b.entryCode(b.closureSignature(op.Of)))))
 }

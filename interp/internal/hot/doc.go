@@ -26,6 +26,7 @@
 //	small    of a brief member: it is written out at each call
 //	margin   how far below the depth limit a member must be called
 //	applied  of a closure: it is only called, so it is never made
+//	guess    a member that a function value is likely to be, and that is written out at its call
 //	shadow   a local copy of a package-level number
 //
 // What Go leaves open may still differ: see "Memory" in docs/differences.md.

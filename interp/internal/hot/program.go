@@ -26,11 +26,12 @@ var prelude string
 type program struct {
 	*batch
 	twins
+	flows     *flows
 	functions strings.Builder
 	imports   map[string]bool
-	slots     []slot         // the fields c0, c1, ... of k
-	slotOf    map[any]string // by what each was made for
-	entries   map[string]string
+	slots     []slot          // the fields c0, c1, ... of k
+	slotOf    map[any]string  // by what each was made for
+	helpers   map[string]bool // the names of those that are printed once for each signature
 	calls     []machine.Frame // by the line that a directive gives, less one
 }
 
@@ -41,6 +42,7 @@ type slot struct {
 	// changes is set for a pointer that depends on the types' methods, and so is
 	// worked out again when those change under code that is still running.
 	changes bool
+	expires bool // it is a word that becomes 0 when the program is retired
 }
 
 // glue is the directive for code that is no call of the user's.
@@ -55,10 +57,11 @@ const (
 func printBatch(b *batch) (*program, string) {
 	p := &program{
 		batch:   b,
+		flows:   followFunctions(b),
 		twins:   twins{names: map[reflect.Type]string{}, aliases: map[string]string{}},
 		imports: map[string]bool{"unsafe": true},
 		slotOf:  map[any]string{},
-		entries: map[string]string{},
+		helpers: map[string]bool{},
 	}
 	for _, m := range b.members {
 		m.firstLine = len(p.calls) + 1
@@ -102,10 +105,10 @@ func (p *program) sourceDigest() []byte {
 func (p *program) member(m *member) string {
 	run, direct, invoke, entry := p.runEntry(m), "nil", "nil", "nil"
 	if len(m.loops) > 0 || m.Code.TopLevel {
-		newBody(p, m).resumable()
+		newBody(p, m, nil).resumable()
 	}
 	if !m.Code.TopLevel {
-		b := newBody(p, m)
+		b := newBody(p, m, nil)
 		text := b.plain() // which may print other functions
 		if m.isHeavy() {
 			p.functions.WriteString("\n//go:noinline")
@@ -169,11 +172,15 @@ func (p *program) directEntry(m *member) string {
 	f := m.Code.Func()
 	s := p.closureSignature(f)
 	args, _ := numbered("a", s.in)
-	all := slices.Clone(args)
+	return p.guardedEntry(m, s, slices.Concat(args, p.captured(f, "c")), fmt.Sprintf("as[%s](Host.Interpreted(c))(%s)", p.funcType(s), list(args...)))
+}
+
+// captured prints the variables in a closure of f.
+func (p *program) captured(f *machine.Func, closure string) (variables []string) {
 	for i := range f.Captures().NumField() {
-		all = append(all, fmt.Sprintf("(*%s)((*closure)(c).captured).f%d", p.twin(f.Captures()), i))
+		variables = append(variables, fmt.Sprintf("(*%s)((*closure)(%s).captured).f%d", p.twin(f.Captures()), closure, i))
 	}
-	return p.guardedEntry(m, s, all, fmt.Sprintf("as[%s](Host.Interpreted(c))(%s)", p.funcType(s), list(args...)))
+	return variables
 }
 
 func (p *program) invokeEntry(m *member) string {
@@ -190,26 +197,16 @@ func (p *program) invokeEntry(m *member) string {
 func (p *program) guardedEntry(m *member, s signature, args []string, interpreted string) string {
 	_, params := numbered("a", s.in)
 	results, declared := numbered("o", s.out)
-	compiled := p.callDirectly(m, glue, args)
+	compiled := m.callByName(args)
 	if m.canInline() {
-		compiled = p.callInline(m, glue, args)
+		compiled = newBody(p, m, nil).inline(glue, args)
 	}
 	return fmt.Sprintf("as[P](func(g *thread, d int, c P, %s) (%s) { if %s < g.limit { %s } else { g.depth = d; %s }; return })",
 		list(params...), list(declared...), m.depth(), assignment(results, compiled), assignment(results, interpreted))
 }
 
-// callDirectly prints a call of m from the place that a directive gives.
-func (p *program) callDirectly(m *member, directive string, args []string) string {
-	if m.isSmall() {
-		return p.callInline(m, directive, args)
-	}
+func (m *member) callByName(args []string) string {
 	return fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(args...))
-}
-
-// callInline writes m out as a literal, which the compiler inlines since it is called once.
-func (p *program) callInline(m *member, directive string, args []string) string {
-	b := newBody(p, m)
-	return fmt.Sprintf("%sfunc%s%s(k, g, d+1, %s)", b.directive(0), b.plain(), directive, list(args...))
 }
 
 // depth is what a guard compares with the limit.
@@ -224,10 +221,11 @@ func (m *member) depth() string {
 // closures of a signature. It needs no k, so a closure can keep it for good.
 func (p *program) entryCode(s signature) string {
 	typ := p.funcType(s)
-	if p.entries[typ] != "" {
-		return p.entries[typ]
+	name := "code" + typ
+	if p.helpers[name] {
+		return name
 	}
-	p.entries[typ] = "code" + typ
+	p.helpers[name] = true
 	args, params := numbered("a", s.in)
 	results, declared := numbered("o", s.out)
 	fmt.Fprintf(&p.functions, `
@@ -251,7 +249,7 @@ func enter%[2]s(c *closure) %[2]s {
 `, glue, typ, list(params...), list(declared...),
 		assignment(results, fmt.Sprintf("as[%s](Host.Interpreted(P(c)))(%s)", typ, list(args...))),
 		assignment(results, fmt.Sprintf("as[%s](direct)(g, d, P(c), %s)", p.directType(s), list(args...))))
-	return p.entries[typ]
+	return name
 }
 
 // constant returns the field of k that has a value. Keys that are equal share one.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tfrepl/tfrepl/interp/internal/install"
+	"github.com/tfrepl/tfrepl/interp/internal/ir"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
@@ -98,5 +99,35 @@ func TestOnlyWhatEndsSoonIsBrief(t *testing.T) {
 	}
 	if want := []string{"caller+", "leaf"}; !slices.Equal(brief, want) {
 		t.Errorf("got %v, want %v", brief, want)
+	}
+}
+
+func TestFunctionValuesAreFollowedToTheirCalls(t *testing.T) {
+	const cell = `type box struct{ F func() int }
+		func passed() int { return 1 }
+		func stored() int { return 2 }
+		func captured() int { return 3 }
+		func listed() int { return 4 }
+		func ofParameter(f func() int) int { return f() }
+		func ofField(b *box) int { return b.F() }
+		func wrap(f func() int) func() { return func() { f() } }
+		func ofElement(list []func() int) int { return list[0]() }
+		func all() { ofParameter(passed); ofField(&box{stored}); wrap(captured)(); ofElement([]func() int{listed}) }`
+	b := batchOf(t, "cell", cell, "all")
+	flows := followFunctions(b)
+	var got []string
+	for _, m := range b.members {
+		for s := range m.Statements() {
+			if call, ok := s.(*ir.Call); ok && b.callee(call.Callee) == nil && call.Operation() == nil {
+				for _, callee := range flows.candidates(call.Callee) {
+					got = append(got, m.Code.Name+" calls "+callee.Code.Name)
+				}
+			}
+		}
+	}
+	slices.Sort(got)
+	want := []string{"a function literal in wrap calls captured", "all calls a function literal in wrap", "ofField calls stored", "ofParameter calls passed"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
