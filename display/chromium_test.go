@@ -108,20 +108,22 @@ func (p *tab) tryEval(expression string, value any) error {
 	return err
 }
 
-// await polls a condition, which may fail while the page loads.
+// holdsWithin polls a condition, which may fail while the page loads.
+func (p *tab) holdsWithin(condition string, limit time.Duration) (holds bool) {
+	for deadline := time.Now().Add(limit); ; time.Sleep(100 * time.Millisecond) {
+		_ = p.tryEval("Boolean("+condition+")", &holds)
+		if holds || time.Now().After(deadline) {
+			return holds
+		}
+	}
+}
+
 func (p *tab) await(condition string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		var holds bool
-		err := p.tryEval("Boolean("+condition+")", &holds)
-		if holds {
-			return
-		}
-		if time.Now().After(deadline) {
-			var text string
-			p.eval("document.body.innerText", &text)
-			p.t.Fatalf("never true: %s (%v); the page says:\n%.3000s", condition, err, text)
-		}
+	if !p.holdsWithin(condition, patience) {
+		var text string
+		p.eval("document.body.innerText", &text)
+		p.t.Fatalf("never true: %s (%v); the page says:\n%.3000s", condition, p.tryEval("void ("+condition+")", nil), text)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestJupyterLabDebugs(t *testing.T) {
@@ -58,8 +59,12 @@ fmt.Println("the score is", result.Round().Abs().Item())`,
 	// The function is declared before the debugger is on.
 	command("notebook:run-cell-and-select-next")
 	page.await(panel + `.content.widgets[0].model.executionCount`)
-	page.await(`!document.querySelector('.jp-DebuggerBugButton').disabled`)
-	click(element(".jp-DebuggerBugButton", ""))
+	// JupyterLab drops a click that comes while it is still asking the kernel about debugging.
+	const isDebugging = `document.querySelector('[data-jp-debugger]')`
+	for try := 0; try < 5 && !page.holdsWithin(isDebugging, 0); try++ {
+		click(element(".jp-DebuggerBugButton", ""))
+		page.holdsWithin(isDebugging, 20*time.Second)
+	}
 	mouse(element(".cm-line", "hidden := x"), element(".cm-breakpoint-gutter", ""), "mouseMoved", "mousePressed", "mouseReleased")
 	shows(".jp-DebuggerBreakpoint", "")
 	page.eval(panel+`.content.activeCellIndex = 1`, nil)

@@ -21,11 +21,19 @@ import (
 
 func TestModulesOfEveryKind(t *testing.T) {
 	t.Parallel()
-	// A workspace reads the go.mod of more modules than a build of tfrepl has fetched.
-	if output, err := exec.Command("go", "mod", "graph").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
 	replayModuleArchives(t, "testdata/modules/slow/*.txtar")
+}
+
+// With tfrepl's own requirements, a workspace reads the go.mod of more modules than a
+// build of tfrepl has fetched. So these have the machine's proxy and module cache.
+func TestModulesThatImportOurs(t *testing.T) {
+	t.Parallel()
+	settings, err := exec.Command("go", "env", "GOPROXY", "GOMODCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	values := strings.Split(string(settings), "\n")
+	replayModuleArchives(t, "testdata/modules/online/*.txtar", "GOPROXY="+values[0], "GOMODCACHE="+values[1])
 }
 
 const importOld = "%require example.com/old@v1.0.0\nimport \"example.com/old\"\nold.Version"

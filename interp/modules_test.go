@@ -92,7 +92,7 @@ func startModuleSession(t *testing.T, dir string, env []string) *testSession {
 }
 
 // replayModuleArchives replays the transcript at the head of each archive, among its files.
-func replayModuleArchives(t *testing.T, pattern string) {
+func replayModuleArchives(t *testing.T, pattern string, env ...string) {
 	names, _ := filepath.Glob(pattern)
 	names = slices.DeleteFunc(names, func(name string) bool { return filepath.Base(name) == "proxy.txtar" })
 	if len(names) == 0 {
@@ -106,7 +106,7 @@ func replayModuleArchives(t *testing.T, pattern string) {
 			if err := files.Write(dir); err != nil {
 				t.Fatal(err)
 			}
-			startModuleSession(t, dir, moduleEnv(t)).replay(t, transcript)
+			startModuleSession(t, dir, append(moduleEnv(t), env...)).replay(t, transcript)
 			for _, name := range []string{"go.mod", "go.sum", "go.work", "go.work.sum"} {
 				if text, _ := os.ReadFile(filepath.Join(dir, name)); string(text) != files[name] {
 					t.Errorf("the user's %s is now\n%s", name, text)
