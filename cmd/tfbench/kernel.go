@@ -32,7 +32,8 @@ var (
 		argv:        func(b *bench) []string { return []string{b.tfrepl, "kernel", "-f"} },
 		extension:   ".cell",
 		firstResult: "a := tf.Const([][]float32{{1, 2}, {3, 4}})\na.MatMul(a)",
-		timed:       "%%%%time\nbegan := time.Now()\nwork(%d)\nfmt.Println(time.Since(began).Seconds(), result())",
+		// The block keeps began out of the session, where declaring it again would drop all traces.
+		timed: "%%%%time\n{\nbegan := time.Now()\nwork(%d)\nfmt.Println(time.Since(began).Seconds(), result())\n}",
 	}
 	pythonCells = language{
 		argv:        func(b *bench) []string { return []string{b.python, "-m", "ipykernel_launcher", "-f"} },
