@@ -117,12 +117,27 @@ func (f *function) callKernel() *kernel {
 	}
 	// A function is optimized only if it has a configuration.
 	k.attrs = append(k.attrs, textAttr("config_proto", string(Config{NoRewrites: f.body.trace.noRewrites.Load()}.encode())))
-	// Handing each op to a thread pool costs more than a small op does, and a large
-	// one spreads over the cores by itself. This executor cannot wait, call or change device.
-	if !f.body.blocks && len(f.body.functions) == 0 && len(deviceNames()) == 1 {
+	// Handing each op to a thread pool costs more than a small op does. This executor
+	// cannot wait, call or change device.
+	if f.body.trace.hasSmallOps() && !f.body.blocks && len(f.body.functions) == 0 && len(deviceNames()) == 1 {
 		k.attrs = append(k.attrs, textAttr("executor_type", "SINGLE_THREADED_EXECUTOR"))
 	}
 	return k.runnable()
+}
+
+// hasSmallOps reports whether running several of the trace's ops at once would save
+// less than it costs. It goes by the mean size of their results.
+func (tr *trace) hasSmallOps() bool {
+	const smallResult = 10_000 // elements
+	total := 0.0
+	for _, s := range tr.steps {
+		for _, t := range s.outputs {
+			if fullyKnown(t.shape) {
+				total += float64(elements(t.shape))
+			}
+		}
+	}
+	return total <= smallResult*float64(len(tr.steps))
 }
 
 // functionName is what an attribute calls g by.
