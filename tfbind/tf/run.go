@@ -3,7 +3,6 @@ package tf
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
@@ -121,55 +120,11 @@ func (s *Session) initialize(op string, initializers []tfbind.Node) {
 
 func targetPort(node tfbind.Node) *port { return &port{output: tfbind.Output{Node: node, Index: -1}} }
 
-// turns lets only so many runs into TensorFlow at once. The others wait in Go, where
-// they hold no thread and can be dropped. An abandoned run keeps its turn until it
-// has stopped, which bounds such work. A turn is the flag that stops its run.
-type turns struct {
-	all  []stopFlag
-	free chan stopFlag
-}
-
-func newTurns(threads int) turns {
-	// Twice the threads, so that they have work while a run's results are handed over.
-	t := turns{free: make(chan stopFlag, 2*max(threads, runtime.NumCPU(), 2))}
-	for range cap(t.free) {
-		flag := newStopFlag()
-		t.all = append(t.all, flag)
-		t.free <- flag
-	}
-	return t
-}
-
-func (t turns) take(l limits, op string) stopFlag {
-	flag, received := receiveWithin(l, t.free)
-	if err := l.err(); err != nil {
-		if received {
-			t.free <- flag
-		}
-		panic(wrapError(op, err))
-	}
-	return flag
-}
-
-func (t turns) stopAll() {
-	for _, flag := range t.all {
-		flag.raise()
-	}
-}
-
 // executeInTurn is for a caller without a deadline.
 func (s *Session) executeInTurn(l limits, p *runPlan, r *request) (results []*Tensor) {
-	flag := s.turns.take(l, r.op)
-	defer func() { s.turns.free <- flag }()
-	if l.interrupt.Done() == nil {
-		return s.executeTimed(p, p.request(r, flag))
-	}
-	stop := whenDone(l.interrupt, flag.raise)
-	err := Try(func() { results = s.executeTimed(p, p.request(r, flag)) })
-	stop()
-	if l.err() != nil {
-		flag.lower()
-	}
+	t := s.turns.take(l, r.op)
+	defer func() { s.turns.free <- t }()
+	err := Try(func() { results = s.executeTimed(p, p.request(r, t.flag)) })
 	if err != nil {
 		l.check(r.op)
 		panic(err)
@@ -179,8 +134,8 @@ func (s *Session) executeInTurn(l limits, p *runPlan, r *request) (results []*Te
 
 // executeOrAbandon runs r on another goroutine, since a kernel that has begun runs to its end.
 func (s *Session) executeOrAbandon(l limits, p *runPlan, r *request) []*Tensor {
-	flag := s.turns.take(l, r.op)
-	planned, finished, abandoned := p.request(r, flag), make(chan error), make(chan struct{})
+	t := s.turns.take(l, r.op)
+	planned, finished, abandoned := p.request(r, t.flag), make(chan error), make(chan struct{})
 	var results []*Tensor
 	s.users.share()
 	go func() {
@@ -189,20 +144,20 @@ func (s *Session) executeOrAbandon(l limits, p *runPlan, r *request) []*Tensor {
 		select {
 		case finished <- err:
 		case <-abandoned:
-			for _, t := range results {
-				t.Close()
+			for _, result := range results {
+				result.Close()
 			}
-			flag.lower()
+			t.flag.lower()
 		}
-		s.turns.free <- flag
+		s.turns.free <- t
 	}()
 	err, received := receiveWithin(l, finished)
 	if !received {
-		flag.raise()
+		t.flag.raise()
 		close(abandoned)
-		l.check(r.op)
 	}
-	if err != nil {
+	if !received || err != nil {
+		l.check(r.op)
 		panic(err)
 	}
 	return results
@@ -244,14 +199,18 @@ func (s *Session) execute(r *request) []*Tensor {
 			outputs = append(outputs, p.output)
 		}
 	}
-	held := slices.Clone(r.values)
+	var (
+		heldRoom   [8]*Tensor
+		handleRoom [8]tfbind.Handle
+	)
+	held := append(heldRoom[:0], r.values...)
 	for i, t := range held {
 		if t.resource != nil {
 			held[i] = t.snapshot()
 			defer held[i].Close()
 		}
 	}
-	handles := acquireAll(r.op, held, make([]tfbind.Handle, 0, len(held)))
+	handles := acquireAll(r.op, held, handleRoom[:0])
 	defer releaseAll(held)
 	fetched := make([]tfbind.Result, len(outputs))
 	if len(outputs)+len(targets) > 0 {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -102,6 +104,25 @@ func TestMoreLoopingCallsThanThreads(t *testing.T) {
 	for range 16 { // so that every turn is used again
 		wantPrinted(t, orPanic(m.CallContext(t.Context(), serving, tf.Feeds{"n": 3})), "map[output_0:int64[] 3]")
 	}
+}
+
+func TestAnInterruptStopsNoLaterCall(t *testing.T) {
+	m := countingModel(t)
+	useEveryTurn := func() {
+		for range 2 * max(runtime.NumCPU(), 2) {
+			wantPrinted(t, orPanic(m.Call(serving, tf.Feeds{"n": 3})), "map[output_0:int64[] 3]")
+		}
+	}
+	defer caller.SetContext(context.Background)
+	for range 2 { // cells
+		cell, interrupt := context.WithCancel(t.Context())
+		caller.SetContext(func() context.Context { return cell })
+		useEveryTurn()
+		time.AfterFunc(10*time.Millisecond, interrupt)
+		wantCancelled(t, errorOf(m.Call(serving, tf.Feeds{"n": endless})))
+	}
+	caller.SetContext(context.Background)
+	useEveryTurn()
 }
 
 func TestCloseWaitsAndShutdownGivesUp(t *testing.T) {
