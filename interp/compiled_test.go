@@ -89,13 +89,31 @@ func compiledCell(t *testing.T, name string) string {
 
 func TestCompiledCodeGivesWhatInterpretedCodeDoes(t *testing.T) {
 	c := newCompiling(t)
-	for name, part := range map[string]string{"unwinding": "panic: again", "corners": "5 60000 7\n2 3 ", "shadows": "362 1298 366"} {
+	for name, part := range map[string]string{"unwinding": "panic: again", "corners": "5 60000 7\n2 3 ", "shadows": "362 1298 366", "closures": "[0 1 2] [10 11 12] 9"} {
 		code := compiledCell(t, name)
 		want := c.start("off").run(code)
 		if got := c.start("always").run(code); got != want || !strings.Contains(want, part) {
 			t.Errorf("%s --- compiled\n%s--- interpreted\n%s", name, got, want)
 		}
 	}
+	c.wantAllCompiled()
+}
+
+func TestAClosureThatIsOnlyCalledIsNotAllocated(t *testing.T) {
+	c := newCompiling(t)
+	c.want(c.start("always"), `func adder(n int) func(int) int { return func(x int) int { return x + n } }
+func work(row []int) (sum int) {
+	for i := range 1000 {
+		if wanted := i % 3; slices.ContainsFunc(row, func(v int) bool { return v == wanted }) {
+			sum += adder(i)(1)
+		}
+		for v := range slices.Values(row) {
+			sum += v
+		}
+	}
+	return sum
+}
+testing.AllocsPerRun(10, func() { work([]int{1, 2}) }) < 100`, "true")
 	c.wantAllCompiled()
 }
 

@@ -63,24 +63,6 @@ func (m *member) canInline() bool { return m.weight <= smallWeight && !m.isHeavy
 
 func (m *member) isSmall() bool { return m.brief && m.canInline() }
 
-// onlyBriefCalls returns the callee with the widest margin of a block that calls brief
-// functions and nothing that may take long; or else nil.
-func (b *batch) onlyBriefCalls(block *ir.Block) (deepest *member) {
-	for _, s := range block.Statements {
-		call, ok := s.(*ir.Call)
-		if !ok {
-			continue
-		}
-		switch m := b.callee(call.Callee); {
-		case m == nil && !endsSoon(call), m != nil && !m.brief:
-			return nil
-		case m != nil && (deepest == nil || m.margin > deepest.margin):
-			deepest = m
-		}
-	}
-	return deepest
-}
-
 // homes returns the one block that uses each register, or nil if several do.
 func (m *member) homes() map[*ir.Register]*ir.Block {
 	homes := map[*ir.Register]*ir.Block{}
@@ -104,13 +86,10 @@ func (m *member) homes() map[*ir.Register]*ir.Block {
 // applied returns the registers of m that hold a closure of a member, and are only
 // called or deferred.
 func (b *batch) applied(m *member) map[*ir.Register]*member {
-	const wideMargin = 100 // such a call has no other way to go, so it cannot heed one
 	applied := map[*ir.Register]*member{}
 	for s := range m.Statements() {
-		if call, ok := s.(*ir.Call); ok && len(call.Targets) == 1 {
-			if op, ok := call.Operation().(operation.Closure); ok && b.byFunc[op.Of] != nil && b.byFunc[op.Of].margin < wideMargin {
-				applied[call.Targets[0]] = b.byFunc[op.Of]
-			}
+		if call, ok := s.(*ir.Call); ok && call.Operation() != nil && b.closureFrom(call) != nil {
+			applied[call.Targets[0]] = b.closureFrom(call)
 		}
 	}
 	for s := range m.Statements() {
@@ -121,11 +100,7 @@ func (b *batch) applied(m *member) map[*ir.Register]*member {
 				others = others[1:]
 			}
 		}
-		ir.Walk(others, func(e ir.Expr) {
-			if r, ok := e.(*ir.Register); ok {
-				delete(applied, r)
-			}
-		})
+		deleteRegisters(applied, others)
 	}
 	return applied
 }
@@ -179,7 +154,7 @@ func allocates(s ir.Statement) (allocates bool) {
 	return allocates
 }
 
-var pureName = regexp.MustCompile(`^(math|math/bits|unicode|unicode/utf8)\.[A-Z]\w*$`)
+var pureName = regexp.MustCompile(`^(bytes|math|math/bits|strings|unicode|unicode/utf8)\.[A-Z]\w*$`)
 
 // pureFunction returns the name of a function of numbers and text that a program had
 // better import, since the compiler inlines it or has an instruction for it; or "".
@@ -189,8 +164,10 @@ func pureFunction(fn ir.Expr) string {
 		return ""
 	}
 	name := runtime.FuncForPC(k.Value.Pointer()).Name()
-	isForeign := func(t reflect.Type) bool { return t.Name() != t.Kind().String() && t != reflect.TypeFor[[]byte]() }
-	if !pureName.MatchString(name) || slices.ContainsFunc(slices.Collect(k.Type().Ins()), isForeign) {
+	isComposite := func(t reflect.Type) bool { return t.Name() != t.Kind().String() }
+	isForeign := func(t reflect.Type) bool { return isComposite(t) && t != reflect.TypeFor[[]byte]() }
+	// A slice that an inlined function makes could have another capacity.
+	if !pureName.MatchString(name) || slices.ContainsFunc(slices.Collect(k.Type().Ins()), isForeign) || slices.ContainsFunc(slices.Collect(k.Type().Outs()), isComposite) {
 		return ""
 	}
 	return name

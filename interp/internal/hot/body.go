@@ -19,16 +19,17 @@ type body struct {
 	*program
 	fn      *member
 	outer   *body // in which it is written out, or nil
-	gained  *int  // the weight of all that is written out on a guess in the outermost body
+	gained  *int  // the weight of all that the outermost body has gained by guesses and shortcuts
 	resumes bool
 	// applied has the closures that are only called, each with its function. Such a
 	// register holds just the captured variables, which then need not escape.
 	applied  map[*ir.Register]*member
 	shadows  []*ir.Constant
 	hasFrame bool // see [body.needsFrame]
-	guarded  bool // calls of brief functions need their guard
+	guarded  bool // calls of members need their guard
 
 	text      *strings.Builder // of the current block
+	stacked   string           // declarations that shortcuts need
 	site      int
 	read      map[*ir.Register]bool
 	inLiteral bool // that a go or defer statement calls
@@ -49,7 +50,7 @@ func newBody(p *program, m *member, outer *body) *body {
 func (b *body) plain() string {
 	declare := func(registers []*ir.Register) (declared []string) {
 		for _, r := range registers {
-			declared = append(declared, name(r)+" "+b.twin(r.Of))
+			declared = append(declared, name(r)+" "+b.twinOf(r))
 		}
 		return declared
 	}
@@ -102,7 +103,7 @@ func (b *body) waysIn() map[*ir.Block]string {
 }
 
 func (b *body) prologue() string {
-	text := b.declareShadows()
+	text := b.declareShadows() + b.stacked
 	if b.fn.Code.Wrapper {
 		text += "\tif d == g.recovering { g.recovering++ }\n"
 	}
@@ -129,23 +130,20 @@ func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Regi
 		if jumps[block] != nil {
 			fmt.Fprintf(&all, "b%d:\n%s", block.Index, ways[block])
 		}
-		text := b.block(block, own[block])
-		// What the block allocates would escape through the call that a failed guard makes.
-		// So a copy without guards, and with variables of its own, runs when none can fail.
-		if deepest := b.onlyBriefCalls(block); deepest != nil && b.guarded && slices.ContainsFunc(block.Statements, allocates) {
-			b.guarded = false
-			text = fmt.Sprintf("if %s < g.limit&k.live %s else %s", deepest.depth(), b.block(block, own[block]), text)
-			b.guarded = true
+		text := ""
+		if s := b.shortcutFor(block, own[block]); s != nil && b.guarded {
+			text = fmt.Sprintf("if %s < g.limit&k.live %s else ", depthWith(s.margin), b.shortcut(s, block, own[block]))
 		}
+		text += b.block(block, own[block], func(_ int, s ir.Statement) { b.statement(s) })
 		all.WriteString("\t" + text + "\n")
 	}
 	return all.String(), own[nil]
 }
 
-func (b *body) block(block *ir.Block, own []*ir.Register) string {
+func (b *body) block(block *ir.Block, own []*ir.Register, printStatement func(int, ir.Statement)) string {
 	b.text, b.site = new(strings.Builder), max(block.Site, 0)
-	for _, s := range block.Statements {
-		b.statement(s)
+	for i, s := range block.Statements {
+		printStatement(i, s)
 		b.keepShadows(s)
 	}
 	return "{\n" + b.declare(own, nil) + b.text.String() + "\t}"
@@ -154,11 +152,7 @@ func (b *body) block(block *ir.Block, own []*ir.Register) string {
 func (b *body) declare(registers []*ir.Register, initial func(*ir.Register) string) string {
 	var text strings.Builder
 	for _, r := range registers {
-		t := r.Of
-		if m := b.applied[r]; m != nil {
-			t = m.Code.Func().Captures()
-		}
-		fmt.Fprintf(&text, "\tvar %s %s", name(r), b.twin(t))
+		fmt.Fprintf(&text, "\tvar %s %s", name(r), b.twinOf(r))
 		if initial != nil {
 			text.WriteString(" = " + initial(r))
 		}
@@ -168,6 +162,13 @@ func (b *body) declare(registers []*ir.Register, initial func(*ir.Register) stri
 		text.WriteString("\n")
 	}
 	return text.String()
+}
+
+func (b *body) twinOf(r *ir.Register) string {
+	if m := b.applied[r]; m != nil {
+		return b.twin(m.Code.Func().Captures())
+	}
+	return b.twin(r.Of)
 }
 
 func name(r *ir.Register) string { return "t" + strconv.Itoa(r.ID) }

@@ -2,6 +2,7 @@ package hot
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -40,7 +41,7 @@ func (b *body) callValue(c *ir.Call) (text string) {
 		f := m.Code.Func()
 		inline := newBody(b.program, m, b).inline(b.here(), slices.Concat(args, b.captured(f, fn)))
 		text += fmt.Sprintf("if c := (*closure)(%s); c != nil && c.code == %s && P(c.f) == %s && %s < g.limit { %s } else ",
-			fn, b.codeWhileLive(f), b.function(f), m.depth(), b.results(c, inline))
+			fn, b.codeWhileLive(f), b.function(f), depthWith(m.margin), b.results(c, inline))
 	}
 	if text != "" {
 		return text + "{ " + b.results(c, fmt.Sprintf("%s(k, g, d, %s, %s)", b.unguessed(s, c.Place), fn, list(args...))) + " }"
@@ -49,11 +50,35 @@ func (b *body) callValue(c *ir.Call) (text string) {
 	return fmt.Sprintf("if direct := k.direct(%s); direct != nil { %s } else { %s }", fn, b.results(c, direct), b.callOut(c))
 }
 
-func (b *body) callDirectly(m *member, args []string) string {
-	if m.isSmall() {
-		return newBody(b.program, m, b).inline(b.here(), args)
+func (b *body) callDirectly(c *ir.Call, m *member, args []string) string {
+	applied := map[*ir.Register]*member{}
+	for i, arg := range c.Args {
+		if r, ok := arg.(*ir.Register); ok && b.applied[r] != nil {
+			applied[m.Params[i]] = b.applied[r]
+		}
 	}
-	return m.callByName(args)
+	if len(applied) > 0 {
+		*b.gained += m.weight
+	} else if !m.isSmall() {
+		return m.callByName(args)
+	}
+	if len(c.Targets) == 1 && b.applied[c.Targets[0]] != nil {
+		applied[m.Results[0]], applied[m.returnedClosure().Targets[0]] = b.applied[c.Targets[0]], b.applied[c.Targets[0]]
+	}
+	inner := newBody(b.program, m, b)
+	maps.Copy(inner.applied, applied)
+	return inner.inline(b.here(), args)
+}
+
+// hasRoomFor reports whether m, which need not be small, may be written out in b.
+func (b *body) hasRoomFor(m *member) bool {
+	const mostGained = 400
+	for within := b; within != nil; within = within.outer {
+		if within.fn == m {
+			return false
+		}
+	}
+	return m.canInline() && m.large == 0 && *b.gained+m.weight <= mostGained
 }
 
 // inline prints a call, from the place that a directive gives, of b written out as a
@@ -84,9 +109,12 @@ func (b *body) arguments(c *ir.Call) (args []string) {
 }
 
 func (b *body) callMember(c *ir.Call, m *member) string {
-	direct := b.results(c, b.callDirectly(m, b.arguments(c)))
+	direct := b.results(c, b.callDirectly(c, m, b.arguments(c)))
 	if !b.guarded {
 		return direct
+	}
+	if slices.ContainsFunc(ir.Reads(c), func(r *ir.Register) bool { return b.applied[r] != nil }) {
+		return checkDepth + direct
 	}
 	viaMachine := *c
 	viaMachine.Place = machine.InCell
@@ -94,8 +122,11 @@ func (b *body) callMember(c *ir.Call, m *member) string {
 	if !b.inLiteral {
 		other += b.readShadows()
 	}
-	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", m.depth(), direct, other)
+	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s }", depthWith(m.margin), direct, other)
 }
+
+// checkDepth precedes a call that the machine cannot make instead.
+const checkDepth = "if d >= g.limit { g.check(d) }; "
 
 // callApplied needs no other way for when the literal has been replaced, since that
 // replaces the function around it too.
@@ -104,7 +135,7 @@ func (b *body) callApplied(c *ir.Call, m *member) string {
 	for i := range m.Code.Func().Captures().NumField() {
 		args = append(args, fmt.Sprint(b.expr(c.Callee), ".f", i))
 	}
-	return "if d >= g.limit { g.check(d) }; " + b.results(c, b.callDirectly(m, args))
+	return checkDepth + b.results(c, b.callDirectly(c, m, args))
 }
 
 // callOut calls a function value as compiled packages do.

@@ -16,11 +16,7 @@ import (
 // value is likely to be, and has them written out. A wrong guess costs only that test,
 // so the analysis may miss a flow, and joins two holders whichever way a value passes.
 
-const (
-	maxGuesses = 3 // at one call
-	// guessWeight is how many statements a function may gain by guesses, nested ones included.
-	guessWeight = 200
-)
+const maxGuesses = 3 // at one call
 
 // A holder is a register, or a field of any value of a struct type. One that points to
 // a function, as a captured variable does, stands for that function too.
@@ -162,17 +158,13 @@ func (b *body) guesses(c *ir.Call) (guesses []*member) {
 	}
 	called := b.funcType(b.signature(c.Callee.Type()))
 	for _, m := range candidates {
-		fits := m.canInline() && m.large == 0 && len(m.loops) == 0 && b.funcType(b.closureSignature(m.Code.Func())) == called
-		if fits && !b.isWithin(m) && *b.gained+m.weight <= guessWeight {
+		if b.hasRoomFor(m) && len(m.loops) == 0 && b.funcType(b.closureSignature(m.Code.Func())) == called {
 			*b.gained += m.weight
 			guesses = append(guesses, m)
 		}
 	}
 	return guesses
 }
-
-// isWithin reports whether b is m's, or is being written out inside m.
-func (b *body) isWithin(m *member) bool { return b != nil && (b.fn == m || b.outer.isWithin(m)) }
 
 // codeWhileLive returns a field of k with the first word of f's values. It is 0 once
 // the program is retired, which no function value has.

@@ -202,19 +202,19 @@ func (p *program) guardedEntry(m *member, s signature, args []string, interprete
 		compiled = newBody(p, m, nil).inline(glue, args)
 	}
 	return fmt.Sprintf("as[P](func(g *thread, d int, c P, %s) (%s) { if %s < g.limit { %s } else { g.depth = d; %s }; return })",
-		list(params...), list(declared...), m.depth(), assignment(results, compiled), assignment(results, interpreted))
+		list(params...), list(declared...), depthWith(m.margin), assignment(results, compiled), assignment(results, interpreted))
 }
 
 func (m *member) callByName(args []string) string {
 	return fmt.Sprintf("f%d(k, g, d+1, %s)", m.index, list(args...))
 }
 
-// depth is what a guard compares with the limit.
-func (m *member) depth() string {
-	if m.margin == 0 {
+// depthWith returns what a guard compares with the limit.
+func depthWith(margin int) string {
+	if margin == 0 {
 		return "d"
 	}
-	return fmt.Sprint("d+", m.margin)
+	return fmt.Sprint("d+", margin)
 }
 
 // entryCode returns a variable with the code through which compiled packages call
