@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,6 +40,21 @@ func TestOldValuesAreFreed(t *testing.T) {
 				t.Errorf("the heap still has %d MB", heap)
 			}
 		})
+	}
+}
+
+func TestOldValuesAreFreedAmongCellsInQuickSuccession(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs many cells")
+	}
+	t.Parallel()
+	s := startSession(t)
+	for i := range 600 {
+		s.run(fmt.Sprintf("type T struct{ f%d int; data []byte }\nfunc (T) String() string { return fmt.Sprint(len(v.data)) }\n"+
+			"v := T{data: make([]byte, 2<<20)}\n_ = fmt.Sprint(v)", i))
+	}
+	if peak := s.run("var m runtime.MemStats; runtime.ReadMemStats(&m); m.HeapSys < 300<<20"); peak != "true\n" {
+		t.Errorf("the heap has had %s", s.run("m.HeapSys"))
 	}
 }
 

@@ -26,7 +26,8 @@ type Linker struct {
 	instantiated map[*Symbol]bool // the symbols of those instances
 	codes        weaklist.List[machine.Code]
 	sweeps       int
-	isExposed    bool // a compiled package may have kept a value of a cell's type
+	leastLive    uint64 // bytes of heap, since the last collection that Sweep made
+	isExposed    bool   // a compiled package may have kept a value of a cell's type
 
 	afterPass func(pass string, f *function) // for tests
 }

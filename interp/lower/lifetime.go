@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"weak"
@@ -71,6 +73,22 @@ func (l *Linker) Sweep() {
 	if l.sweeps%unloadEvery == 0 {
 		l.unload()
 	}
+	l.collectIfGrown()
+}
+
+// collectIfGrown makes a collection during which no weak pointer is followed. Following
+// one keeps its target through a collection that is under way, and every cell follows
+// them all. So among cells in quick succession, old values could outlast every other.
+func (l *Linker) collectIfGrown() {
+	const leastGrowth = 32 << 20
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if live[0].Value.Uint64() > l.leastLive+max(l.leastLive/4, leastGrowth) {
+		runtime.GC()
+		metrics.Read(live)
+		l.leastLive = live[0].Value.Uint64()
+	}
+	l.leastLive = min(l.leastLive, live[0].Value.Uint64())
 }
 
 func isFreed[K, V any](_ K, p weak.Pointer[V]) bool { return p.Value() == nil }
