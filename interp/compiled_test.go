@@ -107,6 +107,7 @@ func work(row []int) (sum int) {
 		if wanted := i % 3; slices.ContainsFunc(row, func(v int) bool { return v == wanted }) {
 			sum += adder(i)(1)
 		}
+		sum += slices.IndexFunc(row, func(v int) bool { return v == 2 })
 		for v := range slices.Values(row) {
 			sum += v
 		}

@@ -81,6 +81,16 @@ def iterators() -> int:
     return sum(n * n % 1000 for n in where(range(1_000_000), lambda n: n % 3 == 0))
 
 
+def closures() -> int:
+    names = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta"]
+    total = 0
+    for i in range(100_000):
+        start = names[i % len(names)][:2]
+        total += next(at for at, name in enumerate(names) if name.startswith(start))
+        total += sum(len(name) for name in names[: i % 4])
+    return total
+
+
 def formulas() -> int:
     def build(depth: int) -> Callable[[int], int]:
         if depth <= 0:

@@ -63,13 +63,13 @@ func (m *member) canInline() bool { return m.weight <= smallWeight && !m.isHeavy
 
 func (m *member) isSmall() bool { return m.brief && m.canInline() }
 
-// homes returns the one block that uses each register, or nil if several do.
+// homes returns the one part of a block that uses each register, or nil if several do.
 func (m *member) homes() map[*ir.Register]*ir.Block {
 	homes := map[*ir.Register]*ir.Block{}
 	for _, r := range slices.Concat(m.Params, m.Results) {
 		homes[r] = nil
 	}
-	for _, block := range m.Blocks {
+	for _, block := range slices.Concat(m.parts...) {
 		for _, s := range block.Statements {
 			for _, r := range slices.Concat(ir.Reads(s), s.Writes()) {
 				if known, isKnown := homes[r]; isKnown && known != block {

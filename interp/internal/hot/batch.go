@@ -27,8 +27,9 @@ type batch struct {
 type member struct {
 	*ir.Function
 	index     int
-	firstLine int         // of the directives, which stands for its site 0
-	loops     []*ir.Block // their heads
+	firstLine int           // of the directives, which stands for its site 0
+	loops     []*ir.Block   // their heads
+	parts     [][]*ir.Block // of each block; see [batch.split]
 	// A brief function ends soon: neither it nor its callees loop, recurse, wait or
 	// call unknown code. So it needs no guards, and its caller's stands for them all.
 	brief bool
@@ -55,6 +56,11 @@ func gather(codes []*machine.Code, limit int) *batch {
 	}
 	for _, m := range b.members {
 		b.measure(m)
+	}
+	for _, m := range b.members {
+		for _, block := range m.Blocks {
+			m.parts = append(m.parts, b.split(block))
+		}
 	}
 	return b
 }

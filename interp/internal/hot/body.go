@@ -130,12 +130,14 @@ func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Regi
 		if jumps[block] != nil {
 			fmt.Fprintf(&all, "b%d:\n%s", block.Index, ways[block])
 		}
-		text := ""
-		if s := b.shortcutFor(block, own[block]); s != nil && b.guarded {
-			text = fmt.Sprintf("if %s < g.limit&k.live %s else ", depthWith(s.margin), b.shortcut(s, block, own[block]))
+		for _, part := range b.fn.parts[block.Index] {
+			text := ""
+			if s := b.shortcutFor(part, own[part]); s != nil && b.guarded {
+				text = fmt.Sprintf("if %s < g.limit&k.live %s else ", depthWith(s.margin), b.shortcut(s, part, own[part]))
+			}
+			text += b.block(part, own[part], func(_ int, s ir.Statement) { b.statement(s) })
+			all.WriteString("\t" + text + "\n")
 		}
-		text += b.block(block, own[block], func(_ int, s ir.Statement) { b.statement(s) })
-		all.WriteString("\t" + text + "\n")
 	}
 	return all.String(), own[nil]
 }

@@ -41,7 +41,7 @@ func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
 		if of := b.closureFrom(call); of != nil && b.applied[call.Targets[0]] == nil && slices.Contains(own, call.Targets[0]) {
 			s.applied[call.Targets[0]] = of
 		}
-		endsLate = m == nil && !endsSoon(call) || m != nil && !m.brief
+		endsLate = b.mayTakeLong(call)
 		if endsLate {
 			s.length = i
 			if call.Operation() == nil { // the call of a go or defer statement is made later
@@ -61,6 +61,35 @@ func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
 		}
 	}
 	return s
+}
+
+func (b *batch) mayTakeLong(call *ir.Call) bool {
+	if m := b.callee(call.Callee); m != nil {
+		return !m.brief
+	}
+	return !endsSoon(call)
+}
+
+// split cuts a block after each long call that a new closure follows, since a shortcut
+// ends at the first. The parts are printed as blocks that nothing jumps to.
+func (b *batch) split(block *ir.Block) (parts []*ir.Block) {
+	start, startSite := 0, block.Site
+	cut, cutSite, site := 0, 0, block.Site
+	for i, s := range block.Statements {
+		switch s := s.(type) {
+		case *ir.Mark:
+			site = s.Site
+		case *ir.Call:
+			if b.closureFrom(s) != nil && cut > start {
+				parts = append(parts, &ir.Block{Site: startSite, Statements: block.Statements[start:cut]})
+				start, startSite = cut, cutSite
+			}
+			if b.mayTakeLong(s) {
+				cut, cutSite = i+1, site
+			}
+		}
+	}
+	return append(parts, &ir.Block{Site: startSite, Statements: block.Statements[start:]})
 }
 
 // closureFrom returns the member of which a call gives a new closure, or nil.
@@ -223,10 +252,10 @@ func isCapturedSafely(r *ir.Register, s ir.Statement, applied map[*ir.Register]*
 
 // shortcut prints the copy of a block.
 func (b *body) shortcut(s *shortcut, block *ir.Block, own []*ir.Register) string {
-	everywhere := b.applied
+	everywhere, wentOut := b.applied, b.wentOut
 	b.applied = maps.Clone(everywhere)
 	maps.Copy(b.applied, s.applied)
-	defer func() { b.applied = everywhere }()
+	defer func() { b.applied, b.wentOut = everywhere, wentOut }()
 	return b.block(block, own, func(i int, statement ir.Statement) {
 		r := newVariable(statement)
 		if !s.stacked[r] {
