@@ -180,6 +180,31 @@ fmt.Println(sum(), <-seen)`, "2222 2222")
 	c.wantAllCompiled()
 }
 
+func TestDeclaringAgainReachesAClosureThatIsNotMade(t *testing.T) {
+	c := newCompiling(t)
+	s := c.start("always")
+	c.want(s, `func helper() int { return 1 }
+func forever(f func() int, seen chan int) {
+	for last := 0; last != 2; {
+		if now := f(); now != last {
+			last = now
+			seen <- now
+		}
+	}
+}
+func start(zero int, seen chan int) { forever(func() int { return helper() + zero }, seen) }
+seen := make(chan int)
+go start(0, seen)
+<-seen`, "1")
+	c.want(s, `func helper() int { return 2 }
+select {
+case now := <-seen:
+	fmt.Println(now)
+case <-time.After(time.Minute):
+}`, "2")
+	c.wantAllCompiled()
+}
+
 func TestResetFreesWhatCompiledCodeUsed(t *testing.T) {
 	c := newCompiling(t)
 	s := c.start("always")

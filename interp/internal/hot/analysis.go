@@ -164,10 +164,10 @@ func pureFunction(fn ir.Expr) string {
 		return ""
 	}
 	name := runtime.FuncForPC(k.Value.Pointer()).Name()
-	isComposite := func(t reflect.Type) bool { return t.Name() != t.Kind().String() }
-	isForeign := func(t reflect.Type) bool { return isComposite(t) && t != reflect.TypeFor[[]byte]() }
+	isNotBasic := func(t reflect.Type) bool { return t.Name() != t.Kind().String() }
+	isForeign := func(t reflect.Type) bool { return isNotBasic(t) && t != reflect.TypeFor[[]byte]() }
 	// A slice that an inlined function makes could have another capacity.
-	if !pureName.MatchString(name) || slices.ContainsFunc(slices.Collect(k.Type().Ins()), isForeign) || slices.ContainsFunc(slices.Collect(k.Type().Outs()), isComposite) {
+	if !pureName.MatchString(name) || slices.ContainsFunc(slices.Collect(k.Type().Ins()), isForeign) || slices.ContainsFunc(slices.Collect(k.Type().Outs()), isNotBasic) {
 		return ""
 	}
 	return name

@@ -19,7 +19,7 @@ type body struct {
 	*program
 	fn      *member
 	outer   *body // in which it is written out, or nil
-	gained  *int  // the weight of all that the outermost body has gained by guesses and shortcuts
+	inlined *int  // the weight that guesses and shortcuts have written out in the outermost body
 	resumes bool
 	// applied has the closures that are only called, each with its function. Such a
 	// register holds just the captured variables, which then need not escape.
@@ -28,20 +28,20 @@ type body struct {
 	hasFrame bool // see [body.needsFrame]
 	guarded  bool // calls of members need their guard
 
-	text      *strings.Builder // of the current block
-	stacked   string           // declarations that shortcuts need
-	site      int
-	read      map[*ir.Register]bool
-	inLiteral bool // that a go or defer statement calls
+	text             *strings.Builder // of the current block
+	stackedVariables string           // their declarations; see [shortcut]
+	site             int
+	read             map[*ir.Register]bool
+	inLiteral        bool // that a go or defer statement calls
 	// wentOut says that the last call may have run code that does not poll.
 	wentOut bool
 }
 
 func newBody(p *program, m *member, outer *body) *body {
-	b := &body{program: p, fn: m, outer: outer, gained: new(int), read: map[*ir.Register]bool{}}
+	b := &body{program: p, fn: m, outer: outer, inlined: new(int), read: map[*ir.Register]bool{}}
 	b.applied, b.shadows, b.guarded = p.applied(m), m.shadowed(), !m.brief
 	if outer != nil {
-		b.gained = outer.gained
+		b.inlined = outer.inlined
 	}
 	return b
 }
@@ -103,7 +103,7 @@ func (b *body) waysIn() map[*ir.Block]string {
 }
 
 func (b *body) prologue() string {
-	text := b.declareShadows() + b.stacked
+	text := b.declareShadows() + b.stackedVariables
 	if b.fn.Code.Wrapper {
 		text += "\tif d == g.recovering { g.recovering++ }\n"
 	}

@@ -58,7 +58,7 @@ func (b *body) callDirectly(c *ir.Call, m *member, args []string) string {
 		}
 	}
 	if len(applied) > 0 {
-		*b.gained += m.weight
+		*b.inlined += m.weight
 	} else if !m.isSmall() {
 		return m.callByName(args)
 	}
@@ -72,17 +72,17 @@ func (b *body) callDirectly(c *ir.Call, m *member, args []string) string {
 
 // hasRoomFor reports whether m, which need not be small, may be written out in b.
 func (b *body) hasRoomFor(m *member) bool {
-	const mostGained = 400
+	const mostInlined = 400
 	for within := b; within != nil; within = within.outer {
 		if within.fn == m {
 			return false
 		}
 	}
-	return m.canInline() && m.large == 0 && *b.gained+m.weight <= mostGained
+	return m.canInline() && m.large == 0 && *b.inlined+m.weight <= mostInlined
 }
 
-// inline prints a call, from the place that a directive gives, of b written out as a
-// literal. The compiler inlines that, since it is called once.
+// inline prints a call of b as a literal, which the compiler inlines since it is called
+// once. The directive gives the place of the call.
 func (b *body) inline(directive string, args []string) string {
 	return fmt.Sprintf("%sfunc%s%s(k, g, d+1, %s)", b.directive(0), b.plain(), directive, list(args...))
 }
@@ -128,14 +128,33 @@ func (b *body) callMember(c *ir.Call, m *member) string {
 // checkDepth precedes a call that the machine cannot make instead.
 const checkDepth = "if d >= g.limit { g.check(d) }; "
 
-// callApplied needs no other way for when the literal has been replaced, since that
-// replaces the function around it too.
+// callApplied goes on with the literal's code when that has been replaced, since the
+// function around it has been too, and a call under way keeps its body.
 func (b *body) callApplied(c *ir.Call, m *member) string {
 	args := b.arguments(c)
 	for i := range m.Code.Func().Captures().NumField() {
 		args = append(args, fmt.Sprint(b.expr(c.Callee), ".f", i))
 	}
-	return checkDepth + b.results(c, b.callDirectly(c, m, args))
+	direct := b.results(c, b.callDirectly(c, m, args))
+	if !m.brief || m.margin == 0 {
+		return checkDepth + direct
+	}
+	guarded := fmt.Sprintf("%s(k, g, d+1, %s)", b.withGuards(m), list(args...))
+	return fmt.Sprintf("if %s < g.limit&k.live { %s } else { %s%s }", depthWith(m.margin), direct, checkDepth, b.results(c, guarded))
+}
+
+// withGuards returns a function that is the brief m with a guard at each call, for when
+// the one that stands for them has failed and there is no closure to give the machine.
+func (p *program) withGuards(m *member) string {
+	name := fmt.Sprint("guarded", m.index)
+	if !p.helpers[name] {
+		p.helpers[name] = true
+		b := newBody(p, m, nil)
+		b.guarded = true
+		text := b.plain() // which may print other functions
+		fmt.Fprintf(&p.functions, "\n//go:noinline\n%sfunc %s%s\n", b.directive(0), name, text)
+	}
+	return name
 }
 
 // callOut calls a function value as compiled packages do.

@@ -23,9 +23,9 @@
 // A batch's functions are its members. These words recur:
 //
 //	brief    of a member: it ends soon, so it has no guards, and its caller's stands for them
-//	small    of a brief member: it is written out at each call
+//	small    of a brief member: it is written out, as a literal, at each call
 //	margin   how far below the depth limit a member must be called
-//	applied  of a closure: it is only called, so it is never made
+//	applied  of a closure: it is only called, perhaps by a callee, so it is never made
 //	shortcut a copy of a block without guards, in which more closures are applied
 //	guess    a member that a function value is likely to be, and that is written out at its call
 //	shadow   a local copy of a package-level number

@@ -159,7 +159,7 @@ func (b *body) guesses(c *ir.Call) (guesses []*member) {
 	called := b.funcType(b.signature(c.Callee.Type()))
 	for _, m := range candidates {
 		if b.hasRoomFor(m) && len(m.loops) == 0 && b.funcType(b.closureSignature(m.Code.Func())) == called {
-			*b.gained += m.weight
+			*b.inlined += m.weight
 			guesses = append(guesses, m)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // call that a failed guard makes. Without that, a closure that is passed to a function
 // which only calls it, as to slices.IndexFunc or an iterator, need not be made at all.
 type shortcut struct {
-	// length is how many statements need no guard: they end soon, but for the last.
+	// length is how many statements need no guard: all end soon, except perhaps the last.
 	length  int
 	margin  int // the widest of their callees'
 	applied map[*ir.Register]*member
@@ -22,10 +22,11 @@ type shortcut struct {
 	stacked map[*ir.Register]bool
 }
 
-// A call of or with an applied closure has no other way to go, so it cannot heed a wide margin.
+// wideMargin is one that large frames cause. The machine cannot take over a call of or with
+// an applied closure to keep such a margin, so those members get real closures.
 const wideMargin = 100
 
-// shortcutFor returns nil if the block, whose own registers are given, would gain nothing.
+// shortcutFor returns nil if the block, whose own registers are given, would be no faster.
 func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
 	s := &shortcut{length: len(block.Statements), applied: map[*ir.Register]*member{}, stacked: map[*ir.Register]bool{}}
 	callsMember, endsLate := false, false
@@ -56,7 +57,7 @@ func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
 		return nil
 	}
 	for _, statement := range block.Statements[:s.length] {
-		if r := newVariable(statement); r != nil && !slices.Contains(own, r) && b.fn.writes(r) == 1 && b.fn.onlyFollows(r, s.applied) {
+		if r := newVariable(statement); r != nil && !slices.Contains(own, r) && b.fn.writes(r) == 1 && b.fn.keepsNoCopy(r, s.applied) {
 			s.stacked[r] = true
 		}
 	}
@@ -142,7 +143,7 @@ func (b *body) dropEscaping(s *shortcut, block *ir.Block) bool {
 			if i >= s.length {
 				callee = nil
 			}
-			others = b.unspecialized(call, callee, true)
+			others = b.realArguments(call, callee, true)
 		}
 		deleteRegisters(s.applied, others)
 	}
@@ -157,12 +158,12 @@ func deleteRegisters(from map[*ir.Register]*member, within []ir.Expr) {
 	})
 }
 
-// canSpecialize reports whether m can be written out for an applied closure as a
+// takesApplied reports whether m can be written out for an applied closure as a
 // parameter. With handOn, m's first call may pass it to another such function, as
 // slices.ContainsFunc does; the shortcut's guard then stands for that call's too.
-func (b *body) canSpecialize(m *member, param int, handOn bool) bool {
+func (b *body) takesApplied(m *member, param int, handOn bool) bool {
 	r := m.Params[param]
-	if !b.hasRoomFor(m) || m.writes(r) > 0 {
+	if m.brief || !b.hasRoomFor(m) || m.writes(r) > 0 {
 		return false
 	}
 	first := slices.IndexFunc(m.Blocks[0].Statements, func(s ir.Statement) bool {
@@ -176,7 +177,7 @@ func (b *body) canSpecialize(m *member, param int, handOn bool) bool {
 			if !handOn || first < 0 || s != m.Blocks[0].Statements[first] || callee == m || callee != nil && callee.margin >= wideMargin {
 				callee = nil
 			}
-			others = b.unspecialized(call, callee, false)
+			others = b.realArguments(call, callee, false)
 		}
 		isKept := false
 		ir.Walk(others, func(e ir.Expr) { isKept = isKept || e == r })
@@ -187,10 +188,10 @@ func (b *body) canSpecialize(m *member, param int, handOn bool) bool {
 	return true
 }
 
-// unspecialized returns the arguments that must be real closures. The callee may be nil.
-func (b *body) unspecialized(call *ir.Call, callee *member, handOn bool) (args []ir.Expr) {
+// realArguments returns the arguments that must be real closures. The callee may be nil.
+func (b *body) realArguments(call *ir.Call, callee *member, handOn bool) (args []ir.Expr) {
 	for i, arg := range call.Args {
-		if _, isRegister := arg.(*ir.Register); !isRegister || callee == nil || !b.canSpecialize(callee, i, handOn) {
+		if _, isRegister := arg.(*ir.Register); !isRegister || callee == nil || !b.takesApplied(callee, i, handOn) {
 			args = append(args, arg)
 		}
 	}
@@ -216,9 +217,9 @@ func newVariable(s ir.Statement) *ir.Register {
 	return nil
 }
 
-// onlyFollows reports whether m keeps no copy of the pointer r to a number, but in
-// applied closures that keep none.
-func (m *member) onlyFollows(r *ir.Register, applied map[*ir.Register]*member) bool {
+// keepsNoCopy reports whether m only dereferences r, a pointer to a number, or gives it
+// to applied closures that do no more.
+func (m *member) keepsNoCopy(r *ir.Register, applied map[*ir.Register]*member) bool {
 	for s := range m.Statements() {
 		copies := 0
 		ir.Walk(s.Operands(), func(e ir.Expr) {
@@ -243,7 +244,7 @@ func isCapturedSafely(r *ir.Register, s ir.Statement, applied map[*ir.Register]*
 	literal := applied[call.Targets[0]]
 	captures := literal.Params[len(literal.Params)-len(call.Args):]
 	for i, arg := range call.Args {
-		if arg == r && !literal.onlyFollows(captures[i], nil) {
+		if arg == r && !literal.keepsNoCopy(captures[i], nil) {
 			return false
 		}
 	}
@@ -265,7 +266,7 @@ func (b *body) shortcut(s *shortcut, block *ir.Block, own []*ir.Register) string
 			return
 		}
 		// The other copy lets the register escape, which must not count for this variable.
-		b.stacked += fmt.Sprintf("\tvar n%d %s\n", r.ID, b.twin(r.Of.Elem()))
+		b.stackedVariables += fmt.Sprintf("\tvar n%d %s\n", r.ID, b.twin(r.Of.Elem()))
 		b.at(b.site, fmt.Sprintf("n%d = 0; %s = noescape(P(&n%[1]d))", r.ID, name(r)))
 	})
 }
