@@ -13,7 +13,8 @@ type Stop struct {
 	Detail string   // the failure, or what is wrong with a breakpoint's condition
 	Frames []*Frame // innermost first
 
-	goroutine any // nil after a failure
+	goroutine any  // nil after a failure
+	goal      goal // that it has reached, if it ends a step or a pause
 	ended     chan struct{}
 }
 
@@ -121,7 +122,9 @@ func (d *Debugger) spring(t *trap) {
 	case !goal.isReachedAt(t, goroutine, depth):
 		return
 	case goal.motion == pause:
-		stop.Reason = Paused
+		stop.Reason, stop.goal = Paused, goal
+	default:
+		stop.goal = goal
 	}
 	stop.Frames = d.frames(machine.Frames())
 	stop.Frames[0].standAt(t)
@@ -140,7 +143,7 @@ func (d *Debugger) Polled() {
 	goroutine, _ := machine.Whereabouts()
 	if frames := d.frames(machine.Frames()); len(frames) > 0 && !frames[0].isTwin() {
 		frames[0].mayBePolling = true
-		d.halt(&Stop{Reason: Paused, Frames: frames, goroutine: goroutine})
+		d.halt(&Stop{Reason: Paused, Frames: frames, goroutine: goroutine, goal: goal{motion: pause}})
 		leaveIfInterrupted(ctx)
 	}
 }
@@ -159,7 +162,9 @@ func (d *Debugger) halt(stop *Stop) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.waitForOthers()
-	if len(d.clients) == 0 || d.cell.ctx.Err() != nil {
+	// Another goroutine may have stopped first, and the client has then set a new goal.
+	isOutdated := stop.goal.motion != Continue && stop.goal != d.goal
+	if len(d.clients) == 0 || d.cell.ctx.Err() != nil || isOutdated {
 		return
 	}
 	defer d.cell.untimed()()
