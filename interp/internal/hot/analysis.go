@@ -88,8 +88,10 @@ func (m *member) homes() map[*ir.Register]*ir.Block {
 func (b *batch) applied(m *member) map[*ir.Register]*member {
 	applied := map[*ir.Register]*member{}
 	for s := range m.Statements() {
-		if call, ok := s.(*ir.Call); ok && call.Operation() != nil && b.closureFrom(call) != nil {
-			applied[call.Targets[0]] = b.closureFrom(call)
+		if call, ok := s.(*ir.Call); ok && call.Operation() != nil {
+			if of := b.closureFrom(call); of != nil {
+				applied[call.Targets[0]] = of
+			}
 		}
 	}
 	for s := range m.Statements() {

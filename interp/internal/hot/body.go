@@ -132,7 +132,7 @@ func (b *body) blocks(ways map[*ir.Block]string) (text string, shared []*ir.Regi
 		}
 		for _, part := range b.fn.parts[block.Index] {
 			text := ""
-			if s := b.shortcutFor(part, own[part]); s != nil && b.guarded {
+			if s := b.shortcutFor(part, own[part]); s != nil {
 				text = fmt.Sprintf("if %s < g.limit&k.live %s else ", depthWith(s.margin), b.shortcut(s, part, own[part]))
 			}
 			text += b.block(part, own[part], func(_ int, s ir.Statement) { b.statement(s) })

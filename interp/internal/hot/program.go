@@ -31,7 +31,7 @@ type program struct {
 	imports   map[string]bool
 	slots     []slot          // the fields c0, c1, ... of k
 	slotOf    map[any]string  // by what each was made for
-	helpers   map[string]bool // the names of those that are printed once for each signature
+	helpers   map[string]bool // the names of the functions that are printed on first use
 	calls     []machine.Frame // by the line that a directive gives, less one
 }
 

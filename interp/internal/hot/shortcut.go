@@ -28,6 +28,9 @@ const wideMargin = 100
 
 // shortcutFor returns nil if the block, whose own registers are given, would be no faster.
 func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
+	if !b.guarded {
+		return nil
+	}
 	s := &shortcut{length: len(block.Statements), applied: map[*ir.Register]*member{}, stacked: map[*ir.Register]bool{}}
 	callsMember, endsLate := false, false
 	for i, statement := range block.Statements {
@@ -39,8 +42,10 @@ func (b *body) shortcutFor(block *ir.Block, own []*ir.Register) *shortcut {
 		if m != nil {
 			callsMember, s.margin = true, max(s.margin, m.margin)
 		}
-		if of := b.closureFrom(call); of != nil && b.applied[call.Targets[0]] == nil && slices.Contains(own, call.Targets[0]) {
-			s.applied[call.Targets[0]] = of
+		if of := b.closureFrom(call); of != nil {
+			if r := call.Targets[0]; b.applied[r] == nil && slices.Contains(own, r) && b.fn.writes(r) == 1 {
+				s.applied[r] = of
+			}
 		}
 		endsLate = b.mayTakeLong(call)
 		if endsLate {
@@ -132,7 +137,6 @@ func (b *body) dropEscaping(s *shortcut, block *ir.Block) bool {
 	if before == 0 {
 		return false
 	}
-	maps.DeleteFunc(s.applied, func(r *ir.Register, _ *member) bool { return b.fn.writes(r) != 1 })
 	for i, statement := range block.Statements {
 		others := statement.Operands()
 		if call, ok := statement.(*ir.Call); ok && !call.Spread {
