@@ -2,6 +2,7 @@ package tf_test
 
 import (
 	"os"
+	"os/exec"
 	"regexp"
 	"runtime/debug"
 	"strconv"
@@ -16,6 +17,10 @@ func megabytes(field string) int {
 	status := orPanic(os.ReadFile("/proc/self/status"))
 	return orPanic(strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]))) >> 10
 }
+
+// oneArena lets every thread reuse what another has freed. Otherwise glibc keeps it in an
+// arena for each, and resident memory depends on which threads a goroutine happened to run on.
+func oneArena(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, "MALLOC_ARENA_MAX=1") }
 
 func TestDroppedTensorsAreFreed(t *testing.T) {
 	if testing.Short() {
@@ -40,7 +45,7 @@ func TestDroppedTensorsAreFreed(t *testing.T) {
 func TestClosedModelsAreFreed(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it loads 200 models")
-	} else if !alone(t) {
+	} else if !alone(t, oneArena) {
 		return
 	}
 	dir, w := t.TempDir(), tf.Variable(tf.Ones(1<<18))
@@ -62,7 +67,7 @@ func TestClosedModelsAreFreed(t *testing.T) {
 func TestEverNewAttributesAreForgotten(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it makes 100,000 kernels")
-	} else if !alone(t) {
+	} else if !alone(t, oneArena) {
 		return
 	}
 	x, count := tf.Const([]float32{-1}), tf.Variable(0)
