@@ -1,7 +1,9 @@
 package source
 
 import (
+	"errors"
 	"go/format"
+	"regexp"
 	"strings"
 )
 
@@ -114,6 +116,20 @@ func (p passage) format(code string) (string, error) {
 	case !p.hasClause: // imports are sorted only in a whole file
 		lead = "package p\n\n"
 	}
+	// gofmt would move a build constraint above the lead, so it must not know one. A
+	// dotless i hides it, and leaves the line as wide.
+	if lead != "" {
+		code = constraint.ReplaceAllString(code, "${1}bu\u0131ld")
+	}
 	formatted, err := format.Source([]byte(lead + code + "\n"))
-	return strings.TrimSpace(strings.TrimPrefix(string(formatted), lead)), err
+	code, isWhole := strings.CutPrefix(string(formatted), lead)
+	if err == nil && !isWhole {
+		err = errors.New("gofmt would move a part of this code out of the cell")
+	}
+	return strings.TrimSpace(hiddenConstraint.ReplaceAllString(code, "${1}build")), err
 }
+
+var (
+	constraint       = regexp.MustCompile(`(//go:|//\s*\+)build`)
+	hiddenConstraint = regexp.MustCompile(`(//go:|//\s*\+)bu\x{131}ld`)
+)
