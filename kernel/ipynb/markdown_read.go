@@ -155,6 +155,7 @@ func (r *pageReader) readCell(block *ast.FencedCodeBlock) (err error) {
 var (
 	fenceOpening = regexp.MustCompile("(`{3,}|~{3,})[ \t]*$")
 	listMarker   = regexp.MustCompile(`[^>\s]`)
+	quoteMarker  = regexp.MustCompile(`> ?`) // takes a space with it, if there is one
 )
 
 // locate finds the lines of a fence that has an info string.
@@ -163,12 +164,17 @@ func (r *pageReader) locate(block *ast.FencedCodeBlock) (f fence, err error) {
 	f.info = string(info.Value(r.data))
 	f.start, f.body = r.lineAround(info.Start)
 	opening := fenceOpening.FindSubmatchIndex(r.data[f.start:info.Start])
-	f.prefix = listMarker.ReplaceAllString(string(r.data[f.start:f.start+opening[0]]), " ")
+	f.prefix = listMarker.ReplaceAllString(quoteMarker.ReplaceAllString(string(r.data[f.start:f.start+opening[0]]), "> "), " ")
 	f.closing = f.body
 	var content []byte
 	for i := range block.Lines().Len() {
 		line := block.Lines().At(i)
-		content, f.closing = append(content, line.Value(r.data)...), line.Stop
+		value := line.Value(r.data)
+		// In a list item, goldmark empties a line of only spaces. They may be a raw string's.
+		if own, ok := bytes.CutPrefix(r.data[f.closing:line.Stop], []byte(f.prefix)); ok && len(bytes.TrimSpace(own)) == 0 {
+			value = own
+		}
+		content, f.closing = append(content, value...), line.Stop
 	}
 	f.content = strings.TrimSuffix(unixLines(content), "\n")
 	_, f.end = r.lineAround(f.closing)

@@ -55,6 +55,22 @@ func TestWritingChangesOnlyTheOutputs(t *testing.T) {
 	}
 }
 
+func TestSpacesSurviveListsAndQuotations(t *testing.T) {
+	const text = " a\n   \nb"
+	for _, page := range []string{"- ~~~go\n  x\n  ~~~\n", ">~~~go\n>x\n>~~~\n", ">>- ~~~go\n>>   x\n>>   ~~~\n"} {
+		nb := parsePage(t, page)
+		cell := nb.codeCells()[0]
+		cell.Source, cell.Outputs = text, AsTranscript(text)
+		written, err := nb.MarshalMarkdown()
+		if err != nil {
+			t.Fatalf("%q: %v", page, err)
+		}
+		if got := parsePage(t, string(written)).codeCells()[0]; got.Source != text || Transcript(got.Outputs) != Transcript(cell.Outputs) {
+			t.Errorf("%q became %q", page, written)
+		}
+	}
+}
+
 func TestCellsSurviveMarkdown(t *testing.T) {
 	nb := New("x := `\n```\n`", "", "y\n")
 	nb.Metadata["tfrepl"] = map[string]any{"sanitize": []any{"a: b"}}
