@@ -25,7 +25,10 @@ var (
 	standsAlone = regexp.MustCompile(`^(?:(` + durationSyntax + `)|([-+]?` + numberSyntax + `)(?:([-+]` + numberSyntax + `)i)?)$`)
 	duration    = regexp.MustCompile("^" + durationSyntax + "$")
 	// measured matches a duration with more digits than anyone types: a clock's.
-	measured = regexp.MustCompile(`\.\d{4,}m?s$|\.\d\d+µs$|^\d\d+ns$`)
+	measured = regexp.MustCompile(`\.\d{4,}m?s$|\.\d\d+µs$`)
+	// Nanoseconds have no such digits. They are also what a duration is whose unit was forgotten.
+	nanoseconds = regexp.MustCompile(`^\d\d+ns$`)
+	brief       = regexp.MustCompile(`[nµ]s$`)
 
 	// In geometry, a number runs into the letters around it, as in M10.5 or 2.5px.
 	geometry = regexp.MustCompile(`\s(?:d|style|transform|points)="[^"<>]*"`)
@@ -65,7 +68,7 @@ func sameQuantity(recorded, got string, tolerance record.Tolerance) bool {
 		return true
 	}
 	if duration.MatchString(recorded) && duration.MatchString(got) {
-		return measured.MatchString(recorded) || measured.MatchString(got)
+		return isReading(recorded, got) || isReading(got, recorded)
 	}
 	a, errA := strconv.ParseFloat(recorded, 64)
 	b, errB := strconv.ParseFloat(got, 64)
@@ -83,6 +86,11 @@ func sameQuantity(recorded, got string, tolerance record.Tolerance) bool {
 		return math.Signbit(a) != math.Signbit(b) && recorded[strings.IndexByte(recorded, '0'):] == got[strings.IndexByte(got, '0'):]
 	}
 	return math.Abs(difference) <= limit
+}
+
+// isReading reports whether a duration may be a clock's, and the other one a second reading.
+func isReading(duration, other string) bool {
+	return measured.MatchString(duration) || nanoseconds.MatchString(duration) && brief.MatchString(other)
 }
 
 // respelt writes each number of a JSON value in one way, since every program that

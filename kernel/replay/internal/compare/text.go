@@ -54,7 +54,6 @@ func (r Rules) cleanText(recorded, got string) string {
 // them, so that a diff shows only what counts.
 func withoutDrift(recorded, got string, tolerance record.Tolerance) string {
 	want, have := strings.Split(recorded, "\n"), strings.Split(got, "\n")
-	sameButForSpaces := func(a, b string) bool { return strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", "") }
 	var respaced []int
 	moved := false
 	for i := range min(len(want), len(have)) {
@@ -68,7 +67,7 @@ func withoutDrift(recorded, got string, tolerance record.Tolerance) string {
 			matching++
 		}
 		switch {
-		case matching < len(wantNumbers) || !slices.EqualFunc(wantText, haveText, sameButForSpaces):
+		case matching < len(wantNumbers) || !slices.EqualFunc(wantText, haveText, sameButForPadding):
 			if len(have[i]) > record.LongLine { // the part that is shown must not be mere drift
 				copy(haveNumbers, wantNumbers[:matching])
 				have[i] = interleave(haveText, haveNumbers)
@@ -85,6 +84,11 @@ func withoutDrift(recorded, got string, tolerance record.Tolerance) string {
 		}
 	}
 	return strings.Join(have, "\n")
+}
+
+// sameButForPadding lets spaces differ, as long as they part the same words.
+func sameButForPadding(a, b string) bool {
+	return strings.ReplaceAll(a, " ", "") == strings.ReplaceAll(b, " ", "") && slices.Equal(word.FindAllString(a, -1), word.FindAllString(b, -1))
 }
 
 func interleave(between, numbers []string) string {
