@@ -24,6 +24,11 @@ func (d *Debugger) Remember(name, text string) {
 	if name == unnumbered {
 		return
 	}
+	// A script's cells share its name, and each starts with a blank line for every line before it.
+	before, _ := d.Text(name)
+	if rest, continues := strings.CutPrefix(text, strings.Repeat("\n", strings.Count(before, "\n"))); continues && strings.HasSuffix(before, "\n") {
+		text = before + rest
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.texts, d.textBytes = append(d.texts, namedText{name, text}), d.textBytes+len(text)
