@@ -53,6 +53,7 @@ type execution struct {
 	interrupt func() // cancels ctx
 	out       engine.Output
 	loading   []string // the files that %load is in the middle of
+	tests     cellTests
 }
 
 func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Output) *engine.Error {
@@ -76,6 +77,7 @@ func (s *session) Execute(ctx context.Context, cell engine.Cell, out engine.Outp
 // all runs the cell.
 func (e *execution) all() *engine.Error {
 	e.debugger.Remember(e.name(), e.Code)
+	e.tests = cellTests{} // %load copies an execution, and uses it for several cells
 	return e.rest(e.Code)
 }
 
@@ -84,7 +86,7 @@ func (e *execution) all() *engine.Error {
 func (e *execution) rest(text string) *engine.Error {
 	for {
 		before, line, after, found := source.Cut(text, func(name string) bool { return commands[name].alone || commands[name].around != nil })
-		if failure := e.part(before); failure != nil || !found {
+		if failure := e.part(before, !found); failure != nil || !found {
 			return failure
 		}
 		if around := commands[line.Name].around; around != nil {
@@ -107,8 +109,8 @@ func (e *execution) name() string {
 	return "cell"
 }
 
-func (e *execution) part(text string) *engine.Error {
-	if strings.TrimSpace(text) == "" {
+func (e *execution) part(text string, isLast bool) *engine.Error {
+	if strings.TrimSpace(text) == "" && len(e.tests.runs) == 0 {
 		return nil
 	}
 	if failure := e.importModules(text); failure != nil {
@@ -125,6 +127,10 @@ func (e *execution) part(text string) *engine.Error {
 	}()
 	compiler.Prepare(e.ctx, e.out.Untimed)
 	e.sources.Add(cell.Cell)
+	e.tests.add(cell.Cell)
+	if isLast {
+		body = e.withTests(body)
+	}
 	run := &machine.Run{
 		Program:  e.File != "",
 		Waiting:  func() { e.out.Waiting("TensorFlow") },
@@ -134,7 +140,7 @@ func (e *execution) part(text string) *engine.Error {
 			e.debugger.Failed(failure)
 		},
 	}
-	if failure := run.Do(e.ctx, e.withTests(cell.Cell, body)); failure != nil {
+	if failure := run.Do(e.ctx, body); failure != nil {
 		e.debugger.Failed(failure)
 		return reportFailure(failure)
 	}

@@ -31,6 +31,21 @@ func SuperviseParallel(b *testing.B, body func(*testing.PB)) func(*testing.PB) {
 	return func(pb *testing.PB) { include(run, b, func() { body(pb) }) }
 }
 
+// InBubble has a failure of f, which ends its goroutine, fail the test. f is no part of the
+// cell, since synctest's clock stands still while a wait also heeds the cell's interrupt.
+func InBubble(f func(*testing.T)) func(*testing.T) {
+	return func(t *testing.T) {
+		returned := false
+		defer func() {
+			if !returned && !t.Skipped() {
+				t.FailNow()
+			}
+		}()
+		f(t)
+		returned = true
+	}
+}
+
 // A Failer is a test or a benchmark.
 type Failer interface {
 	FailNow()

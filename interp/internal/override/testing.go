@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltest"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
@@ -31,6 +32,9 @@ func init() {
 	})
 	replacements["(*testing.B).RunParallel"] = with(func(b *testing.B, body func(*testing.PB)) {
 		b.RunParallel(celltest.SuperviseParallel(b, body))
+	})
+	replacements["testing/synctest.Test"] = with(func(t *testing.T, f func(*testing.T)) {
+		synctest.Test(t, celltest.InBubble(f))
 	})
 	replacements["testing.Benchmark"] = with(func(f func(*testing.B)) testing.BenchmarkResult {
 		return testing.Benchmark(celltest.Supervise(f))
