@@ -7,6 +7,7 @@ import (
 	"go/build"
 	"go/parser"
 	"go/token"
+	"go/version"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,7 +16,10 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
 // A package's files use each other's names, so %load joins them into one cell.
@@ -45,6 +49,11 @@ func placeOf(name string, line int) (string, int) {
 func readPackage(dir string) ([]loadedCell, error) {
 	context := build.Default
 	context.CgoEnabled = true
+	for flag := range strings.FieldsSeq(os.Getenv("GOFLAGS")) {
+		if tags, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
+			context.BuildTags = strings.Split(tags, ",")
+		}
+	}
 	pkg, err := context.ImportDir(dir, 0)
 	if _, isEmpty := errors.AsType[*build.NoGoError](err); isEmpty {
 		return nil, fmt.Errorf("%s has no Go files for this platform, tests aside", dir)
@@ -54,6 +63,9 @@ func readPackage(dir string) ([]loadedCell, error) {
 	}
 	if len(pkg.CgoFiles)+len(pkg.SFiles)+len(pkg.EmbedPatterns) > 0 {
 		return nil, fmt.Errorf("%s uses cgo, assembly or go:embed, which cannot be interpreted; import it", dir)
+	}
+	if language := languageOf(dir); language != "" && version.Compare("go"+language, "go1.22") < 0 {
+		notice.Give("%s is written for Go %s, where the turns of a loop share its variables; in a cell each has its own, so import it if that matters", dir, language)
 	}
 	var whole strings.Builder
 	var files []joinedFile
@@ -71,6 +83,21 @@ func readPackage(dir string) ([]loadedCell, error) {
 	name := filepath.Clean(dir) + "/"
 	joined.Store(name, files)
 	return []loadedCell{{name: name, code: whole.String()}}, nil
+}
+
+// languageOf returns the Go version in the go.mod around a folder, or "".
+func languageOf(dir string) string {
+	for dir, _ = filepath.Abs(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		text, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+		if err != nil {
+			continue
+		}
+		if file, err := modfile.ParseLax("go.mod", text, nil); err == nil && file.Go != nil {
+			return file.Go.Version
+		}
+		break
+	}
+	return ""
 }
 
 // asPartOfCell returns a file's text, line for line, less its function main. An

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -100,6 +101,9 @@ func replayModuleArchives(t *testing.T, pattern string, env ...string) {
 	}
 	for _, name := range names {
 		t.Run(strings.TrimSuffix(filepath.Base(name), ".txtar"), func(t *testing.T) {
+			if strings.HasSuffix(name, "_amd64.txtar") && runtime.GOARCH != "amd64" {
+				t.Skip("it is for amd64")
+			}
 			t.Parallel()
 			transcript, files := readArchive(t, name)
 			dir := t.TempDir()

@@ -20,7 +20,7 @@ const descriptionsFile = "descriptions.gob"
 
 // entryFormat is part of each key. It changes with what an entry holds, since builds
 // of tfrepl from a clone need not differ in their build information.
-const entryFormat = "modules 2"
+const entryFormat = "modules 3"
 
 // A build is the plugin for one cell's imports.
 type build struct {
@@ -74,10 +74,14 @@ func (n *Needs) prepare(ctx context.Context, w *workspace, requests []Request) (
 	}
 	b.key = plugins.Key(parts...)
 	b.plugin.Dir, err = plugins.Fill(b.key, func(entry, _ string) error { return b.make(ctx, entry) })
-	if err != nil && ctx.Err() == nil {
-		err = errors.New(b.inUsersNames(err.Error()) + b.substitutionNotes())
+	if err == nil || ctx.Err() != nil {
+		return b, err
 	}
-	return b, err
+	err = b.avoidRefusedAssembly(err)
+	if errors.Is(err, errBuildAgain) {
+		return nil, err
+	}
+	return nil, errors.New(b.inUsersNames(err.Error()) + b.substitutionNotes())
 }
 
 // addAffected adds the earlier imports that an edit reaches, so that cells and
@@ -102,18 +106,24 @@ func (b *build) mainPath() string { return generatedPrefix + b.key }
 
 // make fills an entry of the cache.
 func (b *build) make(ctx context.Context, entry string) error {
+	renames := b.renames(b.packages)
 	for _, p := range b.packages {
 		if !p.isCopy() {
 			continue
 		}
-		if err := b.copyPackage(p); err != nil {
+		dir, err := b.copyPackage(p)
+		if err != nil {
 			return err
+		}
+		// A later plugin has its copy in another folder, and must agree with this one.
+		if plugins.Setting("-trimpath") != "true" {
+			renames = append(renames, plugins.Rename{Package: p.path, Dir: dir, Name: p.path, UsesCgo: len(p.CgoFiles) > 0})
 		}
 	}
 	if err := b.write(b.mainPath(), b.packages...); err != nil {
 		return err
 	}
-	flags := append(plugins.RenameFlags(b.renames(b.packages)), "-v")
+	flags := append(plugins.RenameFlags(renames), "-v")
 	d, err := b.describe(ctx, flags)
 	if err != nil {
 		return err

@@ -23,17 +23,22 @@ import (
 func (p *pkg) isCopy() bool { return p.path != p.ImportPath }
 
 // copyPackage makes p a module of the workspace, under its new path.
-func (b *build) copyPackage(p *pkg) error {
+func (b *build) copyPackage(p *pkg) (dir string, err error) {
 	files := plugins.Files{}
 	for _, name := range p.files() {
 		text, err := os.ReadFile(filepath.Join(p.Dir, name))
 		if err != nil {
-			return err
+			return "", err
 		}
 		files[name] = string(text)
 	}
-	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+	for _, name := range p.sources() {
 		files[name] = b.withNewImports(files[name])
+	}
+	if p.isPortable {
+		for _, name := range slices.Concat(p.sources(), p.SFiles) {
+			files[name] = withoutAssemblyTags(files[name])
+		}
 	}
 	for _, name := range p.CgoFiles {
 		files[name] = strings.ReplaceAll(files[name], "${SRCDIR}", p.Dir)
@@ -42,9 +47,9 @@ func (b *build) copyPackage(p *pkg) error {
 		// By default, the earlier version's C functions would answer for this one's.
 		files["tfrepl_copy.go"] = fmt.Sprintf("package %s\n\n// #cgo CPPFLAGS: -fvisibility=protected %q\nimport \"C\"\n", p.Name, "-I"+p.Dir)
 	}
-	dir, err := b.addModule(p.path, "go "+p.language()+"\n", files)
+	dir, err = b.addModule(p.path, "go "+p.language()+"\n", files)
 	b.originals[dir] = p.Dir
-	return err
+	return dir, err
 }
 
 // language returns the Go that p is written in, as a go.mod says it.
@@ -56,7 +61,7 @@ func (p *pkg) language() string {
 }
 
 func (b *build) withNewImports(text string) string {
-	file, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly) // go list has parsed this much
+	file, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly) // the compiler reports errors
 	for _, spec := range slices.Backward(file.Imports) {
 		path, _ := strconv.Unquote(spec.Path.Value)
 		if imported := b.byPath[path]; imported != nil && imported.isCopy() {

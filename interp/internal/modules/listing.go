@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tfrepl/tfrepl"
+	"github.com/tfrepl/tfrepl/interp/plugins"
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
@@ -25,20 +26,30 @@ type pkg struct {
 		Pos, Err    string
 		ImportStack []string
 	}
-	GoFiles, CgoFiles, EmbedFiles                                                        []string
+	GoFiles, CgoFiles, EmbedFiles, IgnoredGoFiles                                        []string
 	CFiles, CXXFiles, MFiles, HFiles, FFiles, SFiles, SwigFiles, SwigCXXFiles, SysoFiles []string
 
 	identity string // changes with its source, and with that of all it imports
 	editable bool   // it or something that it imports lies in a folder of the user's
 	path     string // in the process; not ImportPath if that stands for another version
+
+	isPortable bool // it is built without its assembly
 }
 
-const pkgFields = "ImportPath,Name,Dir,Standard,Module,Imports,Error,GoFiles,CgoFiles,EmbedFiles," +
+const pkgFields = "ImportPath,Name,Dir,Standard,Module,Imports,Error,GoFiles,CgoFiles,EmbedFiles,IgnoredGoFiles," +
 	"CFiles,CXXFiles,MFiles,HFiles,FFiles,SFiles,SwigFiles,SwigCXXFiles,SysoFiles"
 
 func (p *pkg) files() []string {
-	return slices.Concat(p.GoFiles, p.CgoFiles, p.EmbedFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles,
+	return slices.Concat(p.sources(), p.EmbedFiles, p.CFiles, p.CXXFiles, p.MFiles, p.HFiles,
 		p.FFiles, p.SFiles, p.SwigFiles, p.SwigCXXFiles, p.SysoFiles)
+}
+
+// sources returns the Go files, with those that may stand in for the assembly.
+func (p *pkg) sources() []string {
+	if len(p.SFiles) > 0 {
+		return slices.Concat(p.GoFiles, p.CgoFiles, p.IgnoredGoFiles)
+	}
+	return slices.Concat(p.GoFiles, p.CgoFiles)
 }
 
 // isOurs reports whether p is of the source that the engine holds. In a clone of
@@ -191,8 +202,11 @@ func (l *listing) identify(w *workspace) error {
 			}
 		}
 		p.identity = fmt.Sprintf("%x", digest.Sum(nil)[:12])
+		if len(p.SFiles) > 0 {
+			_, p.isPortable = plugins.Lookup(p.portableKey())
+		}
 		loaded, isLoaded := process.identities[p.ImportPath]
-		if importsCopy || isLoaded && loaded != p.identity || !isLoaded && process.clashing[p.Module.Path] {
+		if importsCopy || p.isPortable || isLoaded && loaded != p.identity || !isLoaded && process.clashing[p.Module.Path] {
 			p.path += "/edited_" + p.identity
 		}
 	}

@@ -7,6 +7,7 @@
 //	held       keeps each module that the process holds at the version it has
 //	listing    has the go command list the packages, and gives each an identity
 //	edited     copies a package to a new path if the process holds an earlier version
+//	portable   has one copied whose assembly cannot go into a plugin
 //	describe   records the packages' types, and the source of their generic code
 //	tables     writes the plugin's main package, which lists their symbols
 //
@@ -97,6 +98,9 @@ var process = struct {
 	modules: map[string]held{}, clashing: map[string]bool{}, spoiled: map[string]bool{},
 }
 
+// errBuildAgain says that a failure has shown which packages to build from copies.
+var errBuildAgain = errors.New("another build may fit")
+
 // NeedsImport reports whether cells get a package through [Needs.Import].
 func NeedsImport(path string) bool { return !symbols.IsBuiltIn(path) && symbols.Refusal(path) == nil }
 
@@ -126,7 +130,7 @@ func (n *Needs) Import(ctx context.Context, requests []Request, options Options)
 		if err == nil && len(b.missing) > 0 && !options.TypesOnly {
 			err = b.probe(ctx)
 		}
-		if errors.Is(err, errClash) {
+		if errors.Is(err, errBuildAgain) {
 			continue
 		}
 		if err != nil {

@@ -22,9 +22,6 @@ import (
 	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 )
 
-// errClash says that process.clashing has grown, so that another build may fit.
-var errClash = errors.New("the engine holds another form of a package")
-
 // probe opens the plugin in a throwaway process. It does so for a cached one too,
 // since what an init function does can depend on its surroundings.
 func (b *build) probe(ctx context.Context) error {
@@ -48,7 +45,7 @@ func (b *build) probe(ctx context.Context) error {
 	p := b.byPath[refusal.Differing]
 	if p != nil && p.editable && !process.clashing[p.Module.Path] {
 		process.clashing[p.Module.Path] = true
-		return errClash
+		return errBuildAgain
 	}
 	plugins.Remove(b.plugin.Dir) // the cure need not change its key
 	switch {
@@ -76,6 +73,9 @@ func (n *Needs) adopt(b *build, typesOnly bool) error {
 		isRequested := slices.ContainsFunc(b.requests, func(r Request) bool { return r.Path == p.ImportPath })
 		if isRequested || p.Module != nil && !p.isOurs() {
 			addition.Packages[p.path] = symbols.Added{ImportPath: p.ImportPath, Name: p.Name, Editable: p.editable, Dir: p.Dir, GoFiles: slices.Concat(p.GoFiles, p.CgoFiles)}
+		}
+		if p.isPortable && process.identities[p.path] == "" {
+			notice.Give("the assembly of %s cannot be loaded into a running program, so its plain Go stands in, which may be slower", p.ImportPath)
 		}
 		if p.Module != nil && !p.isOurs() {
 			process.identities[p.path], process.latest[p.ImportPath] = p.identity, p.path
