@@ -44,14 +44,28 @@ func saveNotebook(t *testing.T, notebook *ipynb.Notebook) string {
 	return path
 }
 
-func TestAnExportedProgramPrintsWhatItsCellsDo(t *testing.T) {
-	t.Parallel()
+// exportAndCompare holds the program of a script to what a session prints.
+func exportAndCompare(t *testing.T, script string) (program string) {
+	t.Helper()
 	folder, _ := filepath.Abs("testdata/export")
-	program, got := exportAndRun(t, folder+"/cells.txt")
-	printed := startSession(t).run(fmt.Sprintf("os.Chdir(%q)\n%%load cells.txt", folder))
+	program, got := exportAndRun(t, filepath.Join(folder, script))
+	printed := startSession(t).run(fmt.Sprintf("os.Chdir(%q)\n%%load %s", folder, script))
 	if want := regexp.MustCompile(`(?m)^notice: .*\n`).ReplaceAllString(printed, ""); got != want {
 		t.Errorf("the program printed\n%s\nand the cells\n%s\n%s", got, want, program)
 	}
+	return program
+}
+
+func TestAnExportedProgramDropsTracesAsItsCellsDo(t *testing.T) {
+	t.Parallel()
+	if program := exportAndCompare(t, "traces.txt"); !strings.Contains(program, "\trate = 3.0 // which the trace holds\n\ttraces.Drop()\n") {
+		t.Errorf("the program is\n%s", program)
+	}
+}
+
+func TestAnExportedProgramPrintsWhatItsCellsDo(t *testing.T) {
+	t.Parallel()
+	program := exportAndCompare(t, "cells.txt")
 	for _, readable := range []string{"\tx := 1 // stays in main\n", "\tx = x + 1\n", "\tx2 := ", "\t// grow gets a second body below.\n\tgrow = func("} {
 		if !strings.Contains(program, readable) {
 			t.Errorf("no %q in\n%s", readable, program)
@@ -80,6 +94,7 @@ func TestExportTellsWhatAProgramCannotDo(t *testing.T) {
 		"cell 2 declares f again":            {"func f[T any]() {}\nfunc g() { f[int]() }", "func f[T any]() { println() }"},
 		"littleEndian not exported":          {"order := binary.LittleEndian\nfunc f() { _ = order }"},
 		"T has the method String from the":   {"type T int\nT(1)", `func (T) String() string { return "" }`},
+		"generic function G keeps its":       {"func G[T any]() {}\ng := G[int]", "func G[T any]() { println() }"},
 		"the type T is named T2":             {"type T int", "type T string"},
 		"cell 1: %who is left as a comment":  {"%who"},
 		"cell 1: %load: it needs the name o": {"%load"},

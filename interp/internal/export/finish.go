@@ -35,6 +35,7 @@ func finish(text string) ([]byte, error) {
 			edits = append(edits, edit{at, at, "\n_ = " + path[0].(*ast.Ident).Name + ";"})
 		case strings.Contains(fault.Msg, " imported ") && strings.HasSuffix(fault.Msg, "not used"):
 			edits = append(edits, edit{path[1].Pos(), path[1].End() + 1, ""})
+		case strings.HasPrefix(fault.Msg, "could not import "+tracesPath): // cells cannot, so its types are not built in
 		case isBlankImport(path): // its cell has vouched for it, and nothing has read its types
 		case err == nil:
 			line := strings.Split(text, "\n")[fset.PositionFor(fault.Pos, false).Line-1]

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"go/types"
 	"regexp"
 	"strings"
 )
@@ -40,6 +41,35 @@ func NAME(code func()) {
 )
 
 var packageInBraces = regexp.MustCompile(`\{[a-z/]+\}`)
+
+// forwarder returns the name of a function that calls whichever body e has by then,
+// as the value of a cell's function does.
+func (p *Program) forwarder(e *entity) string {
+	if e.forwarder != "" {
+		return e.forwarder
+	}
+	signature := e.object.Type().(*types.Signature)
+	var params, results []*types.Var
+	var arguments []string
+	for param := range signature.Params().Variables() {
+		name := p.fresh("arg")
+		params, arguments = append(params, types.NewParam(0, nil, name, param.Type())), append(arguments, name)
+	}
+	if signature.Variadic() {
+		arguments[len(arguments)-1] += "..."
+	}
+	body := e.name + "(" + strings.Join(arguments, ", ") + ")"
+	for result := range signature.Results().Variables() {
+		results = append(results, types.NewParam(0, nil, "", result.Type()))
+	}
+	if results != nil {
+		body = "return " + body
+	}
+	header := p.spell(types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(results...), signature.Variadic()))
+	e.forwarder = p.fresh(e.name + "Latest")
+	p.helpers = append(p.helpers, helper{source: "func " + e.forwarder + strings.TrimPrefix(header, "func") + " { " + body + " }"})
+	return e.forwarder
+}
 
 // helper returns h's name in the program.
 func (p *Program) helper(h helper) string {

@@ -8,6 +8,7 @@ package export
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 	"strings"
 
@@ -26,6 +27,8 @@ type Program struct {
 	imports    map[[2]string]*entity // by path and name
 	methods    map[methodKey]method
 	withValues map[*types.TypeName]bool // types that have been at work
+	forwarded  map[*ast.Ident]bool      // functions that are taken as values, and get another body later
+	hasTraces  bool                     // a cell has had a *tf.Func
 	names
 	helpers []helper
 }
@@ -44,6 +47,7 @@ func New() *Program {
 		imports:    map[[2]string]*entity{},
 		methods:    map[methodKey]method{},
 		withValues: map[*types.TypeName]bool{},
+		forwarded:  map[*ast.Ident]bool{},
 		names:      names{spelled: map[string]bool{}, taken: map[string]bool{"main": true, "init": true}},
 	}
 }

@@ -22,7 +22,9 @@ type entity struct {
 
 	isShared     bool // it is a variable outside main, as a function with several bodies is too
 	isMentioned  bool
-	inFunction   *cell // the first whose functions use it
+	values       []*ast.Ident // that take the function as a value, since its latest body
+	forwarder    string       // names the function that calls its latest body
+	inFunction   *cell        // the first whose functions use it
 	inOtherCells bool
 }
 
@@ -34,7 +36,10 @@ type cell struct {
 	result   *entity // of the value that it shows
 	entityOf map[*ast.Ident]*entity
 	repeats  map[ast.Node]bool // declarations that say again what an earlier cell said
-	edits    []edit
+	// dropsTraces has the declarations of variables after which the session drops the
+	// cached traces, and nil if it does so before the cell runs.
+	dropsTraces map[ast.Node]bool
+	edits       []edit
 }
 
 type methodKey struct {
@@ -53,11 +58,23 @@ func (c *cell) resolve() error {
 			c.byObject[object] = e
 		}
 	}
+	previous := map[string]*entity{} // what each name stands for so far
+	for name, b := range c.Used {
+		if !b.IsResult {
+			previous[name] = c.byBinding[b]
+		}
+	}
+	c.findTraces()
+	c.dropsTraces = map[ast.Node]bool{nil: c.hasTraces && len(c.MethodEdits) > 0}
 	var err error
-	c.inspect(func(id *ast.Ident, _ []ast.Node) {
+	c.inspect(func(id *ast.Ident, stack []ast.Node) {
 		c.spelled[id.Name] = true
 		if object := c.Info.Defs[id]; bindings[object] != nil && err == nil {
 			err = c.declare(id, object, bindings[object])
+			if old := previous[id.Name]; old != nil && err == nil {
+				c.declareAgain(old, c.entityOf[id], stack[0])
+			}
+			previous[id.Name] = c.entityOf[id]
 		}
 	})
 	for _, decl := range c.Decls {
@@ -114,10 +131,17 @@ func (c *cell) declare(id *ast.Ident, object types.Object, b *check.Binding) err
 	case isVariable(object):
 	case isFunc && fn.Signature().TypeParams() == nil:
 		e.isShared = true
+		for _, value := range e.values {
+			c.forwarded[value] = true
+		}
+		e.values = nil
 	case e.inFunction != nil && (isFunc || isOtherConstant(e.object, object)):
 		return fmt.Errorf("%s declares %s again, after a function of %s has used it; a program has room for only one, so remove the other or make it a variable",
 			c.Name, id.Name, e.inFunction.Name)
 	default:
+		if len(e.values) > 0 {
+			c.note("a value made of the generic function %s keeps its earlier body", id.Name)
+		}
 		e = nil
 	}
 	if e == nil {
@@ -126,6 +150,23 @@ func (c *cell) declare(id *ast.Ident, object types.Object, b *check.Binding) err
 	c.byBinding[b], c.byObject[object], c.entityOf[id] = e, e, e
 	e.inOtherCells = e.inOtherCells || e.home != c
 	return nil
+}
+
+// declareAgain takes a declaration, within the top-level node n, of a name that stood for old.
+func (c *cell) declareAgain(old, e *entity, n ast.Node) {
+	if !isVariable(e.object) {
+		n = nil
+	}
+	c.dropsTraces[n] = c.hasTraces
+}
+
+// findTraces records whether the cell has a *tf.Func. Before one does, there are no traces to drop.
+func (c *cell) findTraces() {
+	for _, typed := range c.Info.Types {
+		if name := typewalk.NameOf(typed.Type); name != nil && name.Name() == "Func" && name.Pkg().Path() == tfPath {
+			c.hasTraces = true
+		}
+	}
 }
 
 func isVariable(object types.Object) bool {
@@ -176,6 +217,9 @@ func (c *cell) mention(id *ast.Ident, stack []ast.Node) {
 	if len(stack) > 0 && isMoved(stack[0]) && isVariable(e.object) {
 		e.isShared = true
 	}
+	if _, isFunc := object.(*types.Func); isFunc && !isCalled(id, stack) {
+		e.values = append(e.values, id)
+	}
 	if e.inFunction == nil && slices.ContainsFunc(stack, func(n ast.Node) bool {
 		_, isLiteral := n.(*ast.FuncLit)
 		decl, isDecl := n.(*ast.FuncDecl)
@@ -183,6 +227,17 @@ func (c *cell) mention(id *ast.Ident, stack []ast.Node) {
 	}) {
 		e.inFunction = c
 	}
+}
+
+// isCalled reports whether a function's name, with any type arguments, is that of a call.
+func isCalled(name ast.Node, stack []ast.Node) bool {
+	switch around := stack[len(stack)-1].(type) {
+	case *ast.IndexExpr, *ast.IndexListExpr, *ast.ParenExpr:
+		return isCalled(around, stack[:len(stack)-1])
+	case *ast.CallExpr:
+		return around.Fun == name
+	}
+	return false
 }
 
 // isMoved reports whether a top-level node goes outside main.

@@ -13,7 +13,11 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
 
-const displayPath = "github.com/tfrepl/tfrepl/display"
+const (
+	displayPath = module + "/display"
+	tfPath      = module + "/tfbind/tf"
+	tracesPath  = module + "/tfbind/hook/traces"
+)
 
 var shebang = regexp.MustCompile(`^\x{FEFF}?(#!.*)?`)
 
@@ -30,6 +34,9 @@ func (c *cell) write() (statements string, moved []string) {
 	}
 	later := c.editVariables()
 	bodies, moved := c.moveDeclarations()
+	if c.dropsTraces[nil] {
+		bodies = append(bodies, c.use(tracesPath)+".Drop()")
+	}
 	c.editResult()
 	for _, command := range c.Commands {
 		c.editCommand(command)
@@ -49,7 +56,9 @@ func (c *cell) write() (statements string, moved []string) {
 }
 
 func (c *cell) editName(id *ast.Ident, stack []ast.Node) {
-	if e := c.entityOf[id]; e != nil && e.name != id.Name {
+	if e := c.entityOf[id]; c.forwarded[id] {
+		c.replace(id.Pos(), id.End(), c.forwarder(e))
+	} else if e != nil && e.name != id.Name {
 		c.replace(id.Pos(), id.End(), e.name)
 	}
 	object := c.Info.Uses[id]
@@ -68,12 +77,17 @@ func (c *cell) editName(id *ast.Ident, stack []ast.Node) {
 }
 
 // moveDeclarations cuts out all declarations but variables. A function with
-// several bodies is a variable, and bodies are the assignments to such.
+// several bodies is a variable, and bodies are the assignments to such. It also
+// drops the traces after a variable's declaration, which needs the same extents.
 func (c *cell) moveDeclarations() (bodies, moved []string) {
 	after := c.Pos(0)
 	for _, n := range c.topLevel() {
 		from, to := c.extent(n, after)
 		after = n.End()
+		if c.dropsTraces[n] {
+			c.replace(n.Pos(), to, strings.TrimSpace(c.source(n.Pos(), to))+"\n"+c.use(tracesPath)+".Drop()\n")
+			after = to
+		}
 		if !isMoved(n) {
 			continue
 		}
