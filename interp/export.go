@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -23,10 +24,11 @@ func Export(path, dir string) (notes []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	e := exporter{execution{session: newSession(), loading: []string{path}}, export.New(), filepath.Dir(path), new(modules.Needs)}
-	if e.folder, err = filepath.Abs(e.folder); err != nil {
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
 		return nil, err
 	}
+	e := exporter{execution{session: newSession(), loading: []string{path}}, export.New(), &folders{now: folder}, new(modules.Needs)}
 	if err := e.add(cells); err != nil {
 		return nil, err
 	}
@@ -42,8 +44,37 @@ func Export(path, dir string) (notes []string, err error) {
 type exporter struct {
 	execution
 	program *export.Program
-	folder  string // in which the cells would run
+	folders *folders
 	needs   *modules.Needs
+}
+
+// folders has the folder in which the cells would run by now, and the one before it.
+type folders struct{ now, before string }
+
+// find returns the file that a command's argument names.
+func (f *folders) find(args string) string {
+	path := loadPath(args)
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	if real, err := filepath.EvalSymlinks(f.now + "/" + path); err == nil && strings.Contains(path, "..") {
+		return real // since .. leads out of a link's target
+	}
+	return filepath.Join(f.now, path)
+}
+
+// change follows a %cd. The folder may be one that the cells have yet to make.
+func (f *folders) change(args string, mayFail bool) {
+	folder := f.find(args)
+	switch args {
+	case "", "~":
+		folder, _ = os.UserHomeDir() // without one, the cell fails
+	case "-":
+		folder = f.before
+	}
+	if _, err := os.Stat(folder); folder != "" && (err == nil || !mayFail) {
+		f.now, f.before = folder, f.now
+	}
 }
 
 func (e *exporter) add(cells []loadedCell) error {
@@ -79,6 +110,11 @@ func (e *exporter) addPart(cell loadedCell, text string) error {
 	checked, err := e.check(cell.name, text)
 	switch {
 	case err == nil:
+		for _, line := range checked.Commands {
+			if line.Name == "%cd" {
+				e.folders.change(line.Args, cell.mayFail)
+			}
+		}
 		return e.program.Add(checked, cell.mayFail)
 	case cell.mayFail:
 		e.program.Comment(text + "\n\nThis does not compile: " + err.Error())
@@ -88,7 +124,11 @@ func (e *exporter) addPart(cell loadedCell, text string) error {
 }
 
 func (e *exporter) moduleOptions() modules.Options {
-	return modules.Options{Dir: e.folder, TypesOnly: true}
+	dir := e.folders.now
+	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir) // the go command needs a folder that exists
+	}
+	return modules.Options{Dir: dir, TypesOnly: true}
 }
 
 func (e *exporter) command(line source.Command) error {
@@ -103,15 +143,11 @@ func (e *exporter) command(line source.Command) error {
 		}
 		return nil
 	case "%load":
-		path := loadPath(line.Args)
-		if path != "" && !filepath.IsAbs(path) {
-			path = filepath.Join(e.folder, path)
-		}
-		inner, cells, err := e.enter(path)
+		inner, cells, err := e.enter(e.folders.find(line.Args))
 		if err != nil {
 			return err
 		}
-		return (&exporter{inner, e.program, e.folder, e.needs}).add(cells)
+		return (&exporter{inner, e.program, e.folders, e.needs}).add(cells)
 	}
 	return commands[line.Name].run(&e.execution, line.Args)
 }

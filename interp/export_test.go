@@ -109,6 +109,27 @@ func TestExportTellsWhatAProgramCannotDo(t *testing.T) {
 	}
 }
 
+func TestExportLoadsFromTheFolderThatCellsHaveGoneTo(t *testing.T) {
+	notebook := ipynb.New("%cd sub\n%load h.go", "%load h.go", "%cd sub\n%cd -", "%cd missing", "%cd link", "%cd ..\n%load h.go", "%cd made\n%cd ../../..\n%load h.go")
+	notebook.Cells[3].AddTag("raises-exception")
+	path := saveNotebook(t, notebook)
+	dir := filepath.Dir(path)
+	err := errors.Join(os.MkdirAll(dir+"/sub/inner", 0o777), os.Symlink("sub/inner", dir+"/link"))
+	for name, code := range map[string]string{"h.go": "println(1)", "sub/h.go": "println(2)\n%cd inner", "sub/inner/h.go": "println(3)\n%cd ../.."} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(code), 0o666))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Export(path, dir); err != nil {
+		t.Fatal(err)
+	}
+	program, _ := os.ReadFile(dir + "/main.go")
+	if got := fmt.Sprintf("%s", regexp.MustCompile(`println\(\d`).FindAll(program, -1)); got != "[println(2 println(3 println(2 println(1]" {
+		t.Errorf("it loaded %s:\n%s", got, program)
+	}
+}
+
 func TestExportLosesNoFile(t *testing.T) {
 	dir := t.TempDir()
 	export := func(code string) error {
