@@ -109,6 +109,47 @@ func TestExportTellsWhatAProgramCannotDo(t *testing.T) {
 	}
 }
 
+func TestExportNotesWhereAProgramMayDiffer(t *testing.T) {
+	const fails = "// This cell raises an exception.\n"
+	for _, test := range []struct {
+		want  string // empty if there is to be no note
+		cells []string
+	}{
+		{"cell 3: n is that of", []string{"n := 1", fails + "n := []string{}[n]", "println(n)"}},
+		{"cell 3: n is that of", []string{"n := 1", "if true { return }\nvar n string", "println(n)"}},
+		{"cell 3: n is that of", []string{"n := 1", "defer func() { recover() }()\nn := []string{}[n]", "println(n)"}},
+		{"cell 3: n is that of", []string{"n := 1\nfunc f() int { return n }", fails + "n := []string{}[n]", "n := 2"}},
+		{"cell 3: ans is that of", []string{"1", fails + "[]int{}[ans]", "ans"}},
+		{"", []string{"n := 1", fails + "n := []int{}[n]\nm := n\nm", "println(n, m)"}},
+		{"", []string{"n := 1", fails + "n := []string{}[n]\nn", "n := 2\nn"}},
+		{"", []string{"n := 1", "f := func() int { return 1 }\nn := 0.5\nreturn", "n"}},
+
+		{"U has the method a", []string{"type T int\nfunc (T) a() {}\ntype U struct{ T }\nU{}.a()", "func (U) a() {}"}},
+		{"T has the method a", []string{"type T int\nvar v any = T(1)\n_, ok := v.(interface{ a() })", "func (T) a() {}"}},
+		{"T has the method String", []string{"type T int\nfunc f() any { return T(1) }", "f()", `func (T) String() string { return "" }`}},
+		{"", []string{"type T int\ntype U int\nfunc (T) a() {}\nT(U(1)).a()", "func (U) a() {}"}},
+		{"", []string{"type T int\nfunc f() any { return T(1) }", `func (T) String() string { return "" }`}},
+
+		{"cell 2: the flag n is defined again", []string{`n := flag.Int("n", 1, "")`, `flag.IntVar(n, "n", 2, "")`}},
+		{"", []string{`flag.Int("n", 1, "")`, `flag.Set("n", "2")`, `flag.Int("m", 1, "")`}},
+		{"cell 2: log.Fatalf would end", []string{`func f() { log.Fatalf("no") }`, fails + "f()"}},
+		{"cell 1: os.Exit would end", []string{fails + "os.Exit(1)"}},
+		{"", []string{"if false { os.Exit(1) }", fails + "panic(1)"}},
+	} {
+		notebook := ipynb.New(test.cells...)
+		for i, code := range test.cells {
+			if strings.HasPrefix(code, fails) {
+				notebook.Cells[i].AddTag("raises-exception")
+			}
+		}
+		notes, err := Export(saveNotebook(t, notebook), t.TempDir())
+		told := strings.Join(slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, "go mod tidy") }), "\n")
+		if err != nil || !strings.Contains(told, test.want) || test.want == "" && told != "" {
+			t.Errorf("%q: got %q and %v, want %q", test.cells, told, err, test.want)
+		}
+	}
+}
+
 func TestExportLoadsFromTheFolderThatCellsHaveGoneTo(t *testing.T) {
 	notebook := ipynb.New("%cd sub\n%load h.go", "%load h.go", "%cd sub\n%cd -", "%cd missing", "%cd link", "%cd ..\n%load h.go", "%cd made\n%cd ../../..\n%load h.go")
 	notebook.Cells[3].AddTag("raises-exception")

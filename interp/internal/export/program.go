@@ -29,6 +29,9 @@ type Program struct {
 	withValues map[*types.TypeName]bool // types that have been at work
 	forwarded  map[*ast.Ident]bool      // functions that are taken as values, and get another body later
 	hasTraces  bool                     // a cell has had a *tf.Func
+	functions  map[string][]function    // by name
+	contested  map[string]bool          // names for which even an unexported method can change earlier code
+	flags      map[string]*cell         // that last defined each
 	names
 	helpers []helper
 }
@@ -48,6 +51,9 @@ func New() *Program {
 		methods:    map[methodKey]method{},
 		withValues: map[*types.TypeName]bool{},
 		forwarded:  map[*ast.Ident]bool{},
+		functions:  map[string][]function{},
+		contested:  map[string]bool{},
+		flags:      map[string]*cell{},
 		names:      names{spelled: map[string]bool{}, taken: map[string]bool{"main": true, "init": true}},
 	}
 }

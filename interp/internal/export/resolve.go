@@ -26,6 +26,10 @@ type entity struct {
 	forwarder    string       // names the function that calls its latest body
 	inFunction   *cell        // the first whose functions use it
 	inOtherCells bool
+	// isDoubtful is set if its declaration may not run, after which the name keeps
+	// what it hides in a session, but not in a program.
+	isDoubtful bool
+	hides      *entity
 }
 
 // A cell is a checked cell, and what its names stand for.
@@ -86,10 +90,11 @@ func (c *cell) resolve() error {
 	}
 	if result != nil {
 		c.result = c.newEntity(result.Object, nil)
-		c.byBinding[result] = c.result
+		c.byBinding[result], c.result.isDoubtful = c.result, c.mayEndBefore(c.Trailing.Pos())
 	}
 	c.inspect(c.mention)
-	c.noteValues()
+	c.survey()
+	c.findContested()
 	return err
 }
 
@@ -154,8 +159,13 @@ func (c *cell) declare(id *ast.Ident, object types.Object, b *check.Binding) err
 
 // declareAgain takes a declaration, within the top-level node n, of a name that stood for old.
 func (c *cell) declareAgain(old, e *entity, n ast.Node) {
+	if old.hides != nil && old.hides.inFunction != nil && old.home != c { // which may follow e
+		c.noteDoubt(old)
+	}
 	if !isVariable(e.object) {
 		n = nil
+	} else if e != old && c.mayEndBefore(n.Pos()) {
+		e.isDoubtful, e.hides = true, old
 	}
 	c.dropsTraces[n] = c.hasTraces
 }
@@ -187,7 +197,7 @@ func (c *cell) declareMethod(decl *ast.FuncDecl) error {
 		return fmt.Errorf("%s declares the method %s.%s again, after %s; a program has room for only one, so remove the other", c.Name, receiver.Name(), key.name, earlier.cell)
 	case ok:
 		c.repeats[decl] = true
-	case c.withValues[receiver] && decl.Name.IsExported():
+	case c.withValues[receiver] && (decl.Name.IsExported() || c.contested[key.name]):
 		c.note("%s has the method %s from the start, which may change what earlier cells print", receiver.Name(), key.name)
 	}
 	c.methods[key] = again
@@ -214,6 +224,9 @@ func (c *cell) mention(id *ast.Ident, stack []ast.Node) {
 		return
 	}
 	c.entityOf[id], e.isMentioned, e.inOtherCells = e, true, e.inOtherCells || e.home != c
+	if e.isDoubtful && e.home != c {
+		c.noteDoubt(e)
+	}
 	if len(stack) > 0 && isMoved(stack[0]) && isVariable(e.object) {
 		e.isShared = true
 	}
@@ -245,26 +258,4 @@ func isMoved(n ast.Node) bool {
 	general, ok := n.(*ast.GenDecl)
 	_, isFunc := n.(*ast.FuncDecl)
 	return isFunc || ok && general.Tok != token.VAR
-}
-
-// noteValues records the types that the cell's statements have handled.
-func (c *cell) noteValues() {
-	walker := typewalk.Walker{Visit: func(t types.Type) []types.Type {
-		if named, ok := t.(*types.Named); ok && named.Obj().Pkg() == c.Package {
-			c.withValues[named.Origin().Obj()] = true
-			return append(typewalk.Parts(t), named.Underlying())
-		}
-		return typewalk.Parts(t)
-	}}
-	for _, statement := range c.Stmts {
-		for n := range ast.Preorder(statement) {
-			if x, ok := n.(ast.Expr); ok {
-				walker.Walk(c.Info.TypeOf(x))
-			}
-		}
-	}
-}
-
-func (c *cell) note(format string, args ...any) {
-	c.Notes = append(c.Notes, c.Name+": "+fmt.Sprintf(format, args...))
 }
