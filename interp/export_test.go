@@ -75,7 +75,7 @@ func TestAnExportedProgramPrintsWhatItsCellsDo(t *testing.T) {
 
 func TestExportFollowsTagsAndKeepsProseAsText(t *testing.T) {
 	t.Parallel()
-	notebook := ipynb.New("*/ title\r\npanic(1)\n+build ignore\x00", "panic(2)", "n := 1\npanic(3)", "n + missing", "%timeit n++",
+	notebook := ipynb.New("*/ title\r\npanic(1)\n+build ignore\x00", "panic(2)", "n := 1\npanic(3)", "n + missing", "%timeit n++\n%time (n)+1\n%time len(\"\")\n_ = n",
 		"%env WORD=\"a b\"\n%cd /\n%%\nhere, _ := os.Getwd()\nfmt.Println(n, here, os.Getenv(\"WORD\"))")
 	notebook.Cells[0].Type = ipynb.Markdown
 	notebook.Cells[1].AddTag("skip-execution")

@@ -17,8 +17,8 @@ import (
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
-// finish checks and formats a program. A cell may leave a variable or an import
-// unused, which a program may not.
+// finish checks and formats a program. A cell may leave a variable, an import or
+// a value that it times unused, which a program may not.
 func finish(text string) ([]byte, error) {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "", text, parser.ParseComments|parser.SkipObjectResolution)
@@ -35,6 +35,8 @@ func finish(text string) ([]byte, error) {
 			edits = append(edits, edit{at, at, "\n_ = " + path[0].(*ast.Ident).Name + ";"})
 		case strings.Contains(fault.Msg, " imported ") && strings.HasSuffix(fault.Msg, "not used"):
 			edits = append(edits, edit{path[1].Pos(), path[1].End() + 1, ""})
+		case strings.HasSuffix(fault.Msg, " is not used"):
+			edits = append(edits, edit{fault.Pos, fault.Pos, "_ = "})
 		case strings.HasPrefix(fault.Msg, "could not import "+tracesPath): // cells cannot, so its types are not built in
 		case isBlankImport(path): // its cell has vouched for it, and nothing has read its types
 		case err == nil:

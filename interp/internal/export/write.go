@@ -127,7 +127,12 @@ func (c *cell) editResult() {
 	all, shown, endsInError := c.Results()
 	value, isKept := c.source(c.Trailing.Pos(), c.Trailing.End()), c.result != nil && c.result.isShared
 	isPlainError := endsInError && types.IsInterface(all[len(all)-1].Object.Type())
-	show := func(args string) string { return c.use(displayPath) + ".Show(" + args + ")" }
+	show := func(args string) string {
+		if shown > 1 { // the results of one call are shown as one
+			args = c.use(displayPath) + ".Render(" + args + ")"
+		}
+		return c.use(displayPath) + ".Show(" + args + ")"
+	}
 	switch {
 	case shown == 0 && len(all) > 1: // fmt.Println
 	case shown == 0 && isPlainError:
