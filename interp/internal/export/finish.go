@@ -17,8 +17,8 @@ import (
 	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
-// finish checks and formats a program. A cell may leave a variable, an import or
-// a value that it times unused, which a program may not.
+// finish checks and formats a program. A cell may leave a variable, a label, an import
+// or a value that it times unused, which a program may not.
 func finish(text string) ([]byte, error) {
 	fset := token.NewFileSet()
 	file, err := parser.ParseFile(fset, "", text, parser.ParseComments|parser.SkipObjectResolution)
@@ -30,6 +30,8 @@ func finish(text string) ([]byte, error) {
 		fault := reported.(types.Error)
 		path, _ := astutil.PathEnclosingInterval(file, fault.Pos, fault.Pos+1)
 		switch {
+		case strings.HasPrefix(fault.Msg, "label ") && strings.HasSuffix(fault.Msg, " declared and not used"):
+			edits = append(edits, edit{fault.Pos, path[1].(*ast.LabeledStmt).Colon + 1, ""})
 		case strings.Contains(fault.Msg, "declared and not used"):
 			at := afterDeclaration(path)
 			edits = append(edits, edit{at, at, "\n_ = " + path[0].(*ast.Ident).Name + ";"})
