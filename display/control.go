@@ -73,7 +73,13 @@ func (c *Control) Value(v any) *Control {
 			value = asFloat(given)
 		}
 	case widget.Dropdown:
-		if i := slices.IndexFunc(c.options, func(option any) bool { return reflect.DeepEqual(option, v) }); i >= 0 {
+		i := slices.IndexFunc(c.options, func(option any) bool { return reflect.DeepEqual(option, v) })
+		if i < 0 && isReal(given) { // a constant has become an int or a float64 on its way here
+			i = slices.IndexFunc(c.options, func(option any) bool {
+				return isReal(reflect.ValueOf(option)) && asFloat(reflect.ValueOf(option)) == asFloat(given)
+			})
+		}
+		if i >= 0 {
 			value = float64(i)
 		}
 	case widget.Checkbox, widget.Text:

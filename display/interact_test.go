@@ -24,6 +24,12 @@ func ExampleInteract() {
 	// float64[] 5
 }
 
+func TestADropdownOfFloatsStartsAtAWholeNumber(t *testing.T) {
+	r := listen(t, notebook)
+	display.Interact(func(rate float64) float64 { return rate * 111 }, display.Dropdown("rate", 0.5, 1.0).Value(1))
+	wantAll(t, r.shown[0].Data["text/plain"].(string), "111")
+}
+
 func TestAChangeReplacesAllThatTheFunctionGave(t *testing.T) {
 	type mode string
 	r := listen(t, notebook)
