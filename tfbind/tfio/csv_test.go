@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tfrepl/tfrepl/display"
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -86,6 +87,8 @@ func TestCSVErrorsNameTheCauseAndPlace(t *testing.T) {
 		"":                                        {"no rows"},
 		"PK\x03\x04\x00":                          {"not CSV"},
 		"1,2,pear\n3,4,apple\n":                   {"row 1", "ColumnNames"},
+		"nan,1\n2,3\n":                            {"row 1", "looks like data"},
+		"age height\n10 140\n12 150\n":            {"row 2", "Separator(' ')"},
 		"length,weight,kind\n1,2,a\n":             {`no column "mass"`, `"weight"`},
 		"length,mass,mass,kind\n1,2,3,a\n":        {"columns 2 and 3"},
 		header + "1,2,a\n\n1,2 kg,b\n":            {`row 4, column 2 ("mass")`, `"2 kg"`},
@@ -186,6 +189,28 @@ func TestCSVWithoutAHeader(t *testing.T) {
 		_, err := tableOf(t, "a\n1\n", option)
 		wantError(t, err, cause)
 	}
+}
+
+func TestColumnNamesReplaceAHeaderRow(t *testing.T) {
+	table := must(tableOf(t, "a,b\n1,2\n", HeaderRow(1), ColumnNames("x", "y")))
+	wantSame(t, "y", must(table.Column(tf.Int64, "y")), tf.Const([]int{2}))
+}
+
+func TestATitleThatMayBeTheHeaderGetsANotice(t *testing.T) {
+	var notices []string
+	notice.Forget()
+	notice.SetPrinter(func(text string) { notices = append(notices, text) })
+	defer notice.SetPrinter(notice.ToStderr)
+	must(tableOf(t, "Report\nid,text,label\nr1,good,pos\n"))
+	must(tableOf(t, "text,label\nr1,good,pos\nr2,bad,neg\n"))
+	if len(notices) != 1 || !strings.Contains(notices[0], "row 1 is taken for a title") {
+		t.Errorf("got %q", notices)
+	}
+}
+
+func TestDescribeTellsLargeIDsApart(t *testing.T) {
+	table := must(tableOf(t, "id\n1234567890123456781\n1234567890123456782\n1\n1.0\n"))
+	wantSame(t, "distinct", must(table.Describe().Column(tf.Int64, "distinct")), tf.Const([]int{3}))
 }
 
 func TestGzippedCSV(t *testing.T) {

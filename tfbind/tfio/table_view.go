@@ -85,13 +85,15 @@ func (t *Table) describe(column int) []string {
 	}
 	var values []float64
 	var sum, squares float64
+	different := map[any]bool{}
 	for _, number := range numbers {
 		if v, _ := strconv.ParseFloat(number, 64); number != "" && !math.IsNaN(v) {
 			values, sum = append(values, v), sum+v
+			different[exactly(number, v)] = true
 		}
 	}
 	slices.Sort(values)
-	cells := counts("number", len(values), len(slices.Compact(slices.Clone(values))))
+	cells := counts("number", len(values), len(different))
 	if len(values) == 0 {
 		return cells
 	}
@@ -112,4 +114,12 @@ func (t *Table) describe(column int) []string {
 		cells = append(cells, strconv.FormatFloat(v, 'g', 6, 64))
 	}
 	return cells
+}
+
+// exactly returns a key for a number, whose nearest float64 is v, that tells large ids apart.
+func exactly(number string, v float64) any {
+	if math.Abs(v) >= 1<<53 {
+		return number
+	}
+	return v
 }

@@ -1,5 +1,5 @@
 // Package sheet finds the table in a CSV file as spreadsheets save it, and
-// reads its cells as numbers. Of tfrepl's packages it imports only textfile.
+// reads its cells as numbers. Of tfrepl's packages it imports only textfile and notice.
 package sheet
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/internal/textfile"
 )
 
@@ -22,7 +23,7 @@ type Options struct {
 	SkipRows   int
 	HeaderRow  int
 	NoHeader   bool
-	Names      []string // for a file without a header
+	Names      []string // for a file without a header, or in place of the one at HeaderRow
 	FooterRows *int
 }
 
@@ -77,17 +78,22 @@ func Read(file *textfile.Lines, o Options, size int, yield func(*Sheet) bool) er
 		return errors.New("the file has no rows")
 	}
 	whole := Sheet{Names: o.Names, separator: r.separator, Decimal: o.Decimal}
-	switch {
-	case o.Names != nil:
-	case o.NoHeader:
-		whole.Names = numberedNames(rows)
-	default:
+	if o.Names == nil && !o.NoHeader || o.HeaderRow != 0 {
 		at, err := findHeader(rows, o.HeaderRow)
 		if err != nil {
 			return err
 		}
 		header = new(rows[at])
 		rows = slices.DeleteFunc(rows[at+1:], func(r Row) bool { return isComment(r, *header) })
+	}
+	if o.Separator == 0 && mayBeSpaced(header, rows) {
+		return fmt.Errorf("row %d: %q could be one number or several; say tfio.Separator(' ') for several, or tfio.Separator(',') for one", rows[0].Line, rows[0].Cells[0])
+	}
+	switch {
+	case o.Names != nil:
+	case o.NoHeader:
+		whole.Names = numberedNames(rows)
+	default:
 		for _, name := range header.Cells {
 			whole.Names = append(whole.Names, trim(name))
 		}
@@ -147,6 +153,17 @@ func numberedNames(rows []Row) []string {
 	return names
 }
 
+// mayBeSpaced reports whether one column of numbers with spaces between their thousands
+// could as well be several columns. header may be nil.
+func mayBeSpaced(header *Row, rows []Row) bool {
+	if len(rows) == 0 {
+		return false
+	}
+	spaces := strings.Count(rows[0].Cells[0], " ")
+	fits := func(r Row) bool { return len(r.Cells) == 1 && strings.Count(r.Cells[0], " ") == spaces }
+	return spaces > 0 && (header == nil || fits(*header)) && !slices.ContainsFunc(rows, func(r Row) bool { return !fits(r) || !isNumber(r.Cells[0]) })
+}
+
 // isComment reports a note that starts with # and is too short to be a row.
 func isComment(r, header Row) bool {
 	return strings.HasPrefix(r.Cells[0], "#") && len(r.Cells) < usedWidth(header.Cells) && usedWidth(r.Cells) == 1
@@ -193,7 +210,17 @@ func findHeader(rows []Row, line int) (int, error) {
 		}
 		return 0, fmt.Errorf("row %d holds numbers, so it looks like data and not like a header; %s", rows[at].Line, fix)
 	}
+	if at > 0 && namesMost(rows[at-1], rows[at]) {
+		notice.Give("row %d is taken for a title, and row %d for the header; if that is data, say tfio.SkipRows(%d) and tfio.ColumnNames",
+			rows[at-1].Line, rows[at].Line, rows[at].Line-1)
+	}
 	return at, nil
+}
+
+// namesMost reports whether a title could be a header that lacks one name, as R writes them.
+func namesMost(title, header Row) bool {
+	names := len(slices.DeleteFunc(slices.Clone(title.Cells), func(cell string) bool { return cell == "" }))
+	return names > 1 && names == usedWidth(header.Cells)-1
 }
 
 // looksLikeData reports whether the first row has numbers, and no text that
@@ -204,6 +231,7 @@ func looksLikeData(rows []Row) bool {
 		switch {
 		case isNumber(cell):
 			numbers = true
+		case numberWords[strings.ToLower(cell)] != "": // such as nan or true, which may be either
 		case !IsMissing(cell) && len(rows) > 1 && i < len(rows[1].Cells) && isNumber(rows[1].Cells[i]):
 			return false
 		}
