@@ -181,11 +181,21 @@ func (s *Session) executeTimed(p *runPlan, r *request) []*Tensor {
 
 // executeInStep keeps a model's variables in step with their eager twins.
 func (s *Session) executeInStep(r *request) []*Tensor {
-	if twins := s.twins.Load(); twins != nil {
-		twins.push(s)
-		defer twins.pull(s) // a run that fails may have changed some too
+	twins := s.twins.Load()
+	if twins == nil {
+		return s.execute(r)
 	}
-	return s.execute(r)
+	twins.push(s)
+	failed := true
+	defer func() {
+		if failed { // it may have changed some too, but its own error is the one to tell
+			_ = Try(func() { twins.pull(s) })
+		}
+	}()
+	results := s.execute(r)
+	failed = false
+	twins.pull(s)
+	return results
 }
 
 // execute runs r in one crossing.

@@ -127,12 +127,15 @@ func TestAnInterruptStopsNoLaterCall(t *testing.T) {
 
 func TestCloseWaitsAndShutdownGivesUp(t *testing.T) {
 	m, outcome := countingModel(t), make(chan error)
+	m.Variables() // which each run then reads back
 	go func() { outcome <- errorOf(m.Call(serving, tf.Feeds{"n": endless})) }()
 	awaitProgress(m)
 	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
 	defer cancel()
 	wantCode(t, m.Shutdown(ctx), tf.ErrDeadlineExceeded)
-	wantCode(t, <-outcome, tf.ErrCancelled)
+	err := <-outcome
+	wantCode(t, err, tf.ErrCancelled)
+	wantErrorWith(t, err, serving)
 	wantCode(t, errorOf(m.Call("read", nil)), tf.ErrUnavailable)
 	wantPrinted(t, errors.Join(m.Close(), m.Shutdown(ctx)), "<nil>")
 
