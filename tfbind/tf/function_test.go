@@ -284,6 +284,30 @@ func TestATraceFollowsWhatItsArgumentsHold(t *testing.T) {
 	wantPrinted(t, len(over.Graphs()), "3")
 }
 
+func TestAChangedClosureOrSpecIsTracedAgain(t *testing.T) {
+	type options struct {
+		byName map[string]struct{ scale func() float64 }
+		spec   *tf.Spec
+	}
+	var scales []func() float64
+	for k := range 3 {
+		scales = append(scales, func() float64 { return float64(k) })
+	}
+	f := tf.Function(func(o *options) *tf.Tensor {
+		if o == nil {
+			return tf.Const(-1.0)
+		}
+		return tf.Const(o.byName["a"].scale() + float64(len(o.spec.Shape)))
+	})
+	o := &options{map[string]struct{ scale func() float64 }{}, new(tf.Spec)}
+	for _, k := range []int{1, 2, 2} {
+		o.byName["a"] = struct{ scale func() float64 }{scales[k]}
+		wantPrinted(t, f.Call(o).Item(), strconv.Itoa(k))
+	}
+	o.spec.Shape = []int{7}
+	wantPrinted(t, []any{f.Call(o).Item(), f.Call(nil).Item(), len(f.Graphs())}, "[3 -1 4]")
+}
+
 func TestRewritesCanBeTurnedOff(t *testing.T) {
 	cancel := func(x *tf.Tensor) *tf.Tensor { return x.Add(1e8).Sub(1e8) }
 	asWritten, x := tf.Function(cancel, tf.NoRewrites), tf.Ones()

@@ -112,9 +112,22 @@ func newPlainValue(value any) plainValue {
 	case bool, int, string:
 		return plainValue{value: value}
 	}
-	// This package's own types change inside without changing what they compute.
-	sum, held := digest.Of(value, func(t reflect.Type) bool { return t.PkgPath() == tensorType.Elem().PkgPath() })
+	sum, held := digest.Of(value, isHandle)
 	return plainValue{value, sum, held}
+}
+
+// isHandle reports whether t is one of this package's types that change inside without
+// changing what they compute.
+func isHandle(t reflect.Type) bool {
+	if t.PkgPath() != tensorType.Elem().PkgPath() || t.Kind() != reflect.Struct {
+		return false
+	}
+	for field := range t.Fields() {
+		if !field.IsExported() {
+			return true
+		}
+	}
+	return false
 }
 
 func (p plainValue) same(other plainValue) bool {
@@ -125,6 +138,9 @@ func (p plainValue) same(other plainValue) bool {
 // it as an any has made it an int or a float64.
 func (f *goFunc) plainArgument(i int, arg any) plainValue {
 	v, want := reflect.ValueOf(arg), f.params[i]
+	if arg == nil && want.Kind() == reflect.Pointer {
+		v, arg = reflect.Zero(want), reflect.Zero(want).Interface()
+	}
 	if v.IsValid() && v.Comparable() {
 		if v.Type().AssignableTo(want) {
 			return newPlainValue(arg)

@@ -12,7 +12,7 @@ import (
 var seed = maphash.MakeSeed()
 
 // Of returns a hash of v's contents and of the addresses in it. Floats count by their
-// bits. A pointer to a type that opaque accepts counts only by its address, and is
+// bits. A function, or a pointer to a type that opaque accepts, counts only by its address, and is
 // returned in held, for the caller to keep so that the address is not used again.
 func Of(v any, opaque func(reflect.Type) bool) (sum uint64, held []unsafe.Pointer) {
 	w := walker{opaque: opaque}
@@ -62,16 +62,37 @@ func (w *walker) sum(v reflect.Value) (sum uint64) {
 		if v.Type().PkgPath() == "sync" { // the state of a lock is no content
 			return 0
 		}
+		v = addressable(v)
 		for i := range v.NumField() {
-			sum = mix(sum, w.sum(v.Field(i)))
+			field := v.Field(i)
+			if !field.CanInterface() { // nothing could be copied out of it
+				field = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+			}
+			sum = mix(sum, w.sum(field))
 		}
+	case kind == reflect.Func: // whose Pointer is that of its code, which closures share
+		return w.address(*(*unsafe.Pointer)(addressable(v).Addr().UnsafePointer()))
 	case kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer && !w.opaque(v.Type().Elem()):
 		return w.follow(v)
 	default:
-		w.held = append(w.held, v.UnsafePointer())
-		return uint64(v.Pointer())
+		return w.address(v.UnsafePointer())
 	}
 	return sum
+}
+
+func (w *walker) address(p unsafe.Pointer) uint64 {
+	w.held = append(w.held, p)
+	return uint64(uintptr(p))
+}
+
+// addressable returns v, or a copy that has an address.
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	copied := reflect.New(v.Type()).Elem()
+	copied.Set(v)
+	return copied
 }
 
 func (w *walker) elements(v reflect.Value) (sum uint64) {
