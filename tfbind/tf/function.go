@@ -261,10 +261,10 @@ func (f *Func) trace(device string, arguments func(*Graph) []any) *Graph {
 
 // Trace traces f for arguments of the given dtypes and shapes, and returns its
 // body: to look at, or to give to an op as a function attribute.
-func (f *Func) Trace(inputs ...Spec) *Graph { return f.traceFor(inputs, 0) }
+func (f *Func) Trace(inputs ...Spec) *Graph { return f.traceFor(inputs, nil) }
 
-// traceFor is Trace, during which Shape reports unknown sizes as pretend, unless that is 0.
-func (f *Func) traceFor(inputs []Spec, pretend int) *Graph {
+// traceFor is Trace, during which Shape reports unknown sizes as pretend, unless that is nil.
+func (f *Func) traceFor(inputs []Spec, pretend sizesByAxis) *Graph {
 	f.mustExist()
 	defer f.lock()()
 	return f.trace("", func(g *Graph) []any {

@@ -23,7 +23,7 @@ type Graph struct {
 
 	// Of an outermost graph; see unknownsize.go.
 	toldUnknown atomic.Bool
-	pretend     int
+	pretend     sizesByAxis
 
 	copying sync.Mutex // held while a session adds its guarded copy of some nodes
 

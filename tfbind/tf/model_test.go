@@ -164,6 +164,28 @@ func TestAnUnknownSizeIsNoDivisor(t *testing.T) {
 	wantPrinted(t, save(func(x *tf.Tensor) *tf.Tensor { return x.Div(-1).Div(x.Shape()[1]) }), "<nil>")
 }
 
+func TestAnUnknownSizeDecidesNothingUnseen(t *testing.T) {
+	for name, f := range map[string]func(x *tf.Tensor, s []int) *tf.Tensor{
+		"odd":        func(x *tf.Tensor, s []int) *tf.Tensor { return x.Pad(0, s[0]&1, 0, 0) },
+		"ratio":      func(x *tf.Tensor, s []int) *tf.Tensor { return x.Mul(float64(s[0]) / float64(s[1])) },
+		"longer":     func(x *tf.Tensor, s []int) *tf.Tensor { return x.Pad(0, max(0, s[1]-s[0]), 0, 0) },
+		"shorter":    func(x *tf.Tensor, s []int) *tf.Tensor { return x.Pad(0, max(0, s[0]-s[1]), 0, 0) },
+		"of zero":    func(x *tf.Tensor, s []int) *tf.Tensor { return x.Sub(10).Relu().Mul(1 / float64(x.Size())) },
+		"very small": func(x *tf.Tensor, s []int) *tf.Tensor { return x.Mul(1e-9 * float64(s[0])) },
+		"one": func(x *tf.Tensor, s []int) *tf.Tensor {
+			if s[0] == 1 {
+				return x
+			}
+			return x.Sub(x.Mean(0))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := tf.Function(func(x *tf.Tensor) *tf.Tensor { return f(x, x.Shape()) })
+			wantErrorWith(t, tf.SaveModel(t.TempDir(), model, tf.Input("x", tf.Float32, -1, -1)), "unknown size")
+		})
+	}
+}
+
 func TestAFailedSaveLeavesTheEarlierModel(t *testing.T) {
 	t.Chdir(t.TempDir())
 	w := tf.Variable(1.0)

@@ -48,11 +48,11 @@ func (t *Tensor) Shape() []int {
 	shape := slices.Clone(t.shape)
 	for i, size := range shape {
 		if size < 0 {
-			shape[i] = t.tellUnknown()
+			shape[i] = t.tellUnknown(i)
 		}
 	}
 	if shape == nil {
-		t.tellUnknown()
+		t.tellUnknown(0)
 	}
 	return shape
 }
@@ -61,7 +61,7 @@ func (t *Tensor) Shape() []int {
 func (t *Tensor) Rank() int {
 	t.mustExist("Rank")
 	if t.shape == nil {
-		return t.tellUnknown()
+		return t.tellUnknown(0)
 	}
 	return len(t.shape)
 }
@@ -70,7 +70,7 @@ func (t *Tensor) Rank() int {
 func (t *Tensor) Size() int {
 	t.mustExist("Size")
 	if t.graph != nil && !fullyKnown(t.shape) {
-		return t.tellUnknown()
+		return t.tellUnknown(0)
 	}
 	return elements(t.shape)
 }

@@ -2,7 +2,6 @@ package tf
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -19,30 +18,46 @@ import (
 // still treat -1 apart on purpose, so it is compared with traces for real sizes.
 
 // tellUnknown returns what the user is told of a size or rank of t that is unknown.
-func (t *Tensor) tellUnknown() int {
+func (t *Tensor) tellUnknown(axis int) int {
 	if t.graph == nil {
 		return -1
 	}
 	g := t.graph.outermost()
 	g.toldUnknown.Store(true)
-	return cmp.Or(g.pretend, -1)
+	if g.pretend == nil {
+		return -1
+	}
+	return g.pretend.at(axis)
 }
+
+// sizesByAxis has a size for each axis; the last serves all further ones.
+type sizesByAxis []int
+
+func (s sizesByAxis) at(axis int) int { return s[min(axis, len(s)-1)] }
+
+// trialSizes are odd, even, 1, equal, rising and falling, since Go code tests for each.
+var trialSizes = []sizesByAxis{{5}, {3, 7, 4, 6}, {2, 64}, {6, 2}, {1}}
 
 // checkUnknownSizes panics unless body, which is f's trace for inputs, is right for any size.
 func (f *Func) checkUnknownSizes(body *Graph, inputs []Spec) {
 	if !body.toldUnknown.Load() {
 		return
 	}
-	sameWith := func(pretend int) (same bool) {
-		return Try(func() { same = tracePairing{}.same(body.trace, f.traceFor(inputs, pretend).trace) }) == nil && same
+	sameWith := func(pretend sizesByAxis, anyFloats bool) (same bool) {
+		return Try(func() {
+			same = tracePairing{map[*Tensor]*Tensor{}, anyFloats}.same(body.trace, f.traceFor(inputs, pretend).trace)
+		}) == nil && same
 	}
-	const small, large = 3, 4099
+	const large = 4099
 	var fault string
-	switch {
-	case !sameWith(small):
-		fault = f.compareOnSamples(body.trace, inputs)
-	case !sameWith(large):
+	switch at := slices.IndexFunc(trialSizes, func(sizes sizesByAxis) bool { return !sameWith(sizes, false) }); {
+	case at < 0 && !sameWith(sizesByAxis{large}, false):
 		fault = "it runs other ops when that size is large"
+	case at < 0:
+	case sameWith(trialSizes[at], true): // which made-up inputs might not show
+		fault = "computes a floating-point constant from it"
+	default:
+		fault = f.compareOnSamples(body.trace, inputs)
 	}
 	if fault != "" {
 		panic(errorf("", nil, "the function uses the -1 that Shape, Size or Rank gives for an unknown size, and %s; take the size at run time from op.Shape, or give it in tf.Input", fault))
@@ -50,7 +65,10 @@ func (f *Func) checkUnknownSizes(body *Graph, inputs []Spec) {
 }
 
 // tracePairing maps the nodes of one trace to their twins in another.
-type tracePairing map[*Tensor]*Tensor
+type tracePairing struct {
+	twins     map[*Tensor]*Tensor
+	anyFloats bool // lets the values of floating-point constants differ
+}
 
 func (p tracePairing) same(a, b *trace) bool {
 	return p.pair(a.params, b.params) && slices.EqualFunc(a.steps, b.steps, p.sameStep) && slices.EqualFunc(a.results, b.results, p.sameTensor)
@@ -58,7 +76,7 @@ func (p tracePairing) same(a, b *trace) bool {
 
 func (p tracePairing) pair(a, b []*Tensor) bool {
 	return slices.EqualFunc(a, b, func(x, y *Tensor) bool {
-		p[x] = y
+		p.twins[x] = y
 		return true
 	})
 }
@@ -79,7 +97,10 @@ func (p tracePairing) sameStep(a, b step) bool {
 }
 
 func (p tracePairing) sameTensor(a, b *Tensor) bool {
-	return a == b || p[a] == b || a.isConstant() && b.isConstant() && sameValue(a, b)
+	if a == b || p.twins[a] == b {
+		return true
+	}
+	return a.isConstant() && b.isConstant() && (sameValue(a, b) || p.anyFloats && a.dtype.IsFloat() && sameShape(a, b))
 }
 
 func (t *Tensor) isConstant() bool { return t.HasValue() && t.resource == nil }
@@ -109,8 +130,7 @@ func worksOutTo(a, b *Tensor) bool {
 // compareOnSamples returns "" if general gives what f's traces for real sizes give.
 func (f *Func) compareOnSamples(general *trace, inputs []Spec) (fault string) {
 	fault = "no trial with real sizes could show that it does so rightly"
-	// The sizes are by axis. Some functions need them equal, and some large.
-	for _, sizes := range [][]int{{5}, {3, 7, 4, 6}, {2, 64}} {
+	for _, sizes := range trialSizes {
 		specs, samples := sampleInputs(inputs, sizes)
 		var want []*Tensor
 		if Try(func() { want = f.Trace(specs...).trace.dryRun(samples) }) != nil {
@@ -140,7 +160,7 @@ func (f *Func) compareOnSamples(general *trace, inputs []Spec) (fault string) {
 }
 
 // sampleInputs makes up values that most functions take: fractions, and ids of 0 and 1.
-func sampleInputs(inputs []Spec, sizes []int) (specs []Spec, samples []*Tensor) {
+func sampleInputs(inputs []Spec, sizes sizesByAxis) (specs []Spec, samples []*Tensor) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, in := range inputs {
 		if in.Shape == nil {
@@ -149,7 +169,7 @@ func sampleInputs(inputs []Spec, sizes []int) (specs []Spec, samples []*Tensor) 
 		in.Shape = slices.Clone(in.Shape)
 		for axis, size := range in.Shape {
 			if size < 0 {
-				in.Shape[axis] = sizes[min(axis, len(sizes)-1)]
+				in.Shape[axis] = sizes.at(axis)
 			}
 		}
 		values := make([]float64, elements(in.Shape))
