@@ -36,7 +36,7 @@ type Dataset struct {
 
 // traits are what steps must know of the datasets before them.
 type traits struct {
-	shuffled   bool // its order differs from pass to pass
+	random     randomness
 	paths      bool // its elements are the paths of files
 	hasEffects bool // a pass may change something, so none runs just to show it
 }
@@ -88,10 +88,12 @@ func cloneSpecs(specs []tf.Spec) []tf.Spec {
 func (d *Dataset) Len() int {
 	d.mustExist("Len")
 	count := -1
-	p := newPass(keysFrom(nil))
+	p := newPass()
 	defer p.end()
 	// What fails here fails the pass too, which can report it.
-	_ = p.try(func() { count = max(-1, int(op("DatasetCardinality", nil, d.build(p)).Value().(int64))) })
+	_ = p.try(func() {
+		count = max(-1, int(op("DatasetCardinality", nil, p.buildApart(d, keysFrom(nil))).Value().(int64)))
+	})
 	return count
 }
 

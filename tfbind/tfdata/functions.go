@@ -33,9 +33,13 @@ func (d *Dataset) mapped(body func([]*tf.Tensor) []*tf.Tensor) *Dataset {
 		return results
 	})
 	as("Map", f.CheckSizes)
-	next := &Dataset{specs: specsOf(f.Results), traits: traits{shuffled: d.shuffled, hasEffects: d.hasEffects || f.Assigns}}
+	next := &Dataset{specs: specsOf(f.Results), traits: traits{random: d.random, hasEffects: d.hasEffects || f.Assigns}}
+	step := new(randomStep)
+	if f.Random {
+		next.random = d.random.with(step)
+	}
 	next.build = func(p *pass) *tf.Tensor {
-		input := p.seeded(next, f, d)
+		input := p.seeded(step, f, d)
 		attrs := signature(next.specs, "f", f.Body, "preserve_cardinality", true)
 		if f.Assigns {
 			return p.dataset("MapDataset", attrs, input, f.Captures)
@@ -91,12 +95,13 @@ func (d *Dataset) mapFiles(body func([]*tf.Tensor) []*tf.Tensor, try func(path *
 
 // seeded builds the input of the step that calls f: the elements of d and, if f is
 // random, a state of its own with each.
-func (p *pass) seeded(step *Dataset, f *function, d *Dataset) *tf.Tensor {
+func (p *pass) seeded(step *randomStep, f *function, d *Dataset) *tf.Tensor {
 	input := d.build(p)
 	if !f.Random {
 		return input
 	}
-	numbers := p.dataset("RandomDatasetV2", signature([]tf.Spec{tf.Input("", tf.Int64)}, "rerandomize_each_iteration", true), p.seeds(step)...)
+	seeds, anew := p.seeds(step)
+	numbers := p.dataset("RandomDatasetV2", signature([]tf.Spec{tf.Input("", tf.Int64)}, "rerandomize_each_iteration", anew), seeds...)
 	states := p.dataset("BatchDatasetV2", signature([]tf.Spec{stateSpec}), numbers, stateSpec.Shape[0], true)
 	return p.dataset("ZipDataset", signature(append(slices.Clip(d.specs), stateSpec)), []*tf.Tensor{input, states})
 }
@@ -181,21 +186,25 @@ func (d *Dataset) Interleave(fn any, cycle int) *Dataset {
 	d.mustHold(name, "cycle", cycle)
 	mustTake(name, fn, d.specs)
 	var first *Dataset
-	tracer.Trace(name, d.specs, func(element []*tf.Tensor) []*tf.Tensor {
+	trial := tracer.Trace(name, d.specs, func(element []*tf.Tensor) []*tf.Tensor {
 		first = datasetOf(fn, element)
 		return element
 	})
-	next := &Dataset{specs: first.specs, traits: traits{shuffled: d.shuffled || first.shuffled, hasEffects: d.hasEffects || first.hasEffects}}
+	next := &Dataset{specs: first.specs, traits: traits{random: d.random, hasEffects: d.hasEffects || first.hasEffects}}
+	step := &randomStep{shuffles: first.random.reshuffles()}
+	if trial.Random || first.random.has(fresh) || first.random.has(repeated) {
+		next.random = d.random.with(step)
+	}
 	next.build = func(p *pass) *tf.Tensor {
 		f := tracer.Trace(name, d.specs, func(element []*tf.Tensor) []*tf.Tensor {
 			inner := datasetOf(fn, element)
 			if describe(inner.specs) != describe(next.specs) {
 				panic(misuse(name, "the function now gives %s, and at first gave %s", describe(inner.specs), describe(next.specs)))
 			}
-			return []*tf.Tensor{inner.build(p.drawing(tf.RandomKey))}
+			return []*tf.Tensor{p.buildApart(inner, tf.RandomKey)}
 		})
 		p.functions = append(p.functions, f)
-		return p.dataset("InterleaveDataset", signature(next.specs, "f", f.Body), p.seeded(next, f, d), f.Captures, cycle, 1)
+		return p.dataset("InterleaveDataset", signature(next.specs, "f", f.Body), p.seeded(step, f, d), f.Captures, cycle, 1)
 	}
 	return next
 }

@@ -18,8 +18,9 @@ var tracer = closure.TF.(closure.Tracer[*tf.Graph, *tf.Tensor, tf.Spec])
 
 // A pass is what the steps of a dataset are built with, for one run over it.
 type pass struct {
-	draw func() *tf.Tensor       // a fresh int64[2] random key
-	keys map[*Dataset]*tf.Tensor // so that a dataset that is used twice is the same twice
+	draw   func() *tf.Tensor          // a fresh int64[2] random key
+	random randomness                 // of the whole pipeline
+	keys   map[*randomStep]*tf.Tensor // so that a dataset that is used twice is the same twice
 	*holdings
 }
 
@@ -34,35 +35,11 @@ type holdings struct {
 	failure error // the first that arose in Go
 }
 
-func newPass(draw func() *tf.Tensor) *pass { return (&pass{holdings: new(holdings)}).drawing(draw) }
+func newPass() *pass { return &pass{holdings: new(holdings)} }
 
-// drawing returns p with another source of keys.
-func (p *pass) drawing(draw func() *tf.Tensor) *pass {
-	return &pass{draw, map[*Dataset]*tf.Tensor{}, p.holdings}
-}
-
-// keysFrom returns a source of keys that depend on nothing but base, which may be nil.
-func keysFrom(base *tf.Tensor) func() *tf.Tensor {
-	count := 0
-	return func() *tf.Tensor {
-		count++
-		key := tf.Const([]int{count, 0})
-		if base != nil {
-			key = key.Add(base)
-		}
-		return key
-	}
-}
-
-// seeds returns the inputs that make a random op of d repeatable, and yet different
-// each time that a Repeat starts it again.
-func (p *pass) seeds(d *Dataset) []any {
-	if p.keys[d] == nil {
-		p.keys[d] = p.draw()
-	}
-	key := p.keys[d]
-	// Two zeros would mean no seed.
-	return []any{key.Slice("1"), key.Slice("0").Add(1), op("DummySeedGenerator", nil)}
+// buildApart builds d by its own randomness, whatever the rest of p's pipeline has.
+func (p *pass) buildApart(d *Dataset, draw func() *tf.Tensor) *tf.Tensor {
+	return d.build(&pass{draw, d.random, map[*randomStep]*tf.Tensor{}, p.holdings})
 }
 
 // fail notes an error of Go's, which TensorFlow can only pass on as text.
@@ -94,14 +71,14 @@ func (p *pass) end() {
 // run makes a pass over d, until yield returns false.
 func (d *Dataset) run(draw func() *tf.Tensor, yield func([]*tf.Tensor) bool) error {
 	defer runtime.KeepAlive(d) // and so its functions
-	p := newPass(draw)
+	p := newPass()
 	defer p.end()
 	var iterator *tf.Tensor
 	defer func() { iterator.Close() }() // which waits for its threads
 	attrs := signature(d.specs)
 	err := p.try(func() {
 		iterator = tf.Op("AnonymousIteratorV3", nil, attrs)[0]
-		tf.Op("MakeIterator", []any{d.build(p), iterator}, nil)
+		tf.Op("MakeIterator", []any{p.buildApart(d, draw), iterator}, nil)
 	})
 	interrupt := caller.Context()
 	for count := 0; ; count++ {

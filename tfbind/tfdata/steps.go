@@ -55,10 +55,12 @@ func optional(op string, given []int, otherwise int) int {
 // gives every order the same chance.
 func (d *Dataset) Shuffle(buffer int) *Dataset {
 	d.mustHold("Shuffle", "buffer's size", buffer)
-	next := &Dataset{specs: d.specs, traits: d.traits}
-	next.shuffled = true
+	next, step := &Dataset{specs: d.specs, traits: d.traits}, &randomStep{shuffles: true}
+	next.random = d.random.with(step)
 	next.build = func(p *pass) *tf.Tensor {
-		return p.dataset("ShuffleDatasetV3", signature(d.specs), append([]any{d.build(p), buffer}, p.seeds(next)...)...)
+		input := d.build(p)
+		seeds, anew := p.seeds(step)
+		return p.dataset("ShuffleDatasetV3", signature(d.specs, "reshuffle_each_iteration", anew), append([]any{input, buffer}, seeds...)...)
 	}
 	return next
 }
@@ -157,7 +159,24 @@ func rowsOf(op string, specs []tf.Spec) []tf.Spec {
 func (d *Dataset) Window(size, shift int) *Dataset {
 	d.mustHold("Window", "size", size)
 	d.mustHold("Window", "shift", shift)
-	return d.regrouped("SlidingWindowDataset", stacked(d.specs, size), size, shift, 1)
+	// TensorFlow's own count is wrong, and a Cache would end there.
+	return d.regrouped("SlidingWindowDataset", stacked(d.specs, size), size, shift, 1).counted(func() int {
+		n := d.Len()
+		if n < 0 {
+			return -1
+		}
+		return max(n-size+shift, 0) / shift
+	})
+}
+
+// counted tells TensorFlow how many elements a pass over d has, unless count gives -1.
+func (d *Dataset) counted(count func() int) *Dataset {
+	return &Dataset{specs: d.specs, traits: d.traits, build: func(p *pass) *tf.Tensor {
+		if n := count(); n >= 0 {
+			return p.dataset("AssertCardinalityDataset", signature(d.specs), d.build(p), n)
+		}
+		return d.build(p)
+	}}
 }
 
 // Take gives the first count elements, or all if there are fewer.
@@ -184,7 +203,7 @@ func (d *Dataset) Shard(count, index int) *Dataset {
 }
 
 func (d *Dataset) noticeSplit(op string) {
-	if d.shuffled {
+	if d.random.reshuffles() {
 		notice.Give("%s of a shuffled dataset picks other elements on each pass, so the parts of a split overlap; split before Shuffle, or give ImageFolder a Subset", op)
 	}
 }
@@ -194,7 +213,9 @@ func (d *Dataset) noticeSplit(op string) {
 func (d *Dataset) Repeat(count ...int) *Dataset {
 	const forever = -1
 	d.mustCount("Repeat", optional("Repeat", count, 0))
-	return d.step("RepeatDataset", d.specs, optional("Repeat", count, forever))
+	next := d.step("RepeatDataset", d.specs, optional("Repeat", count, forever))
+	next.random = d.random.turned(fresh, repeated)
+	return next
 }
 
 // Prefetch keeps elements ready while the consumer works: as many as given, or as
@@ -205,8 +226,8 @@ func (d *Dataset) Prefetch(count ...int) *Dataset {
 }
 
 // Cache keeps the elements of the first whole pass in memory, and gives later passes
-// those. What is random before it is therefore settled now, once: shuffle and
-// augment after it.
+// those. What is random before it is therefore settled now, once and for every Cache
+// of it: shuffle and augment after it.
 func (d *Dataset) Cache() *Dataset {
 	d.mustExist("Cache")
 	key := tf.RandomKey()
@@ -214,15 +235,22 @@ func (d *Dataset) Cache() *Dataset {
 		panic(misuse("Cache", "all the calls of a traced function would share one cache; put Cache after Interleave"))
 	}
 	cache := tf.Op("AnonymousMemoryCache", nil, nil) // it lasts as long as the second output
-	next := &Dataset{specs: d.specs, traits: d.traits, build: func(p *pass) *tf.Tensor {
-		return p.dataset("CacheDatasetV2", signature(d.specs), d.build(p.drawing(keysFrom(key))), "", cache[0])
+	settled := *d
+	settled.random = d.random.settle(keysFrom(key))
+	input := &settled
+	if settled.random.has(cachedAfterRepeat) {
+		// A cache that was left unfinished starts its input again, whose seeds would then
+		// have moved on. Interleave makes it anew each time.
+		input = Rows([]int{0}).Interleave(func(*tf.Tensor) *Dataset { return &settled }, 1).counted(d.Len)
+	}
+	return &Dataset{specs: d.specs, traits: settled.traits, build: func(p *pass) *tf.Tensor {
+		return p.dataset("CacheDatasetV2", signature(d.specs), p.buildApart(input, keysFrom(key)), "", cache[0])
 	}}
-	next.shuffled = false
-	return next
 }
 
 // Zip joins the datasets' elements side by side, and ends with the shortest. A
-// shuffled or augmented dataset that several of them come from is the same in each.
+// shuffled or augmented dataset that several of them come from is the same in each: if
+// one caches it, the others too give what [Dataset.Cache] settled.
 func Zip(datasets ...*Dataset) *Dataset {
 	if len(datasets) == 0 {
 		panic(misuse("Zip", "got no datasets, want at least one"))
@@ -232,7 +260,7 @@ func Zip(datasets ...*Dataset) *Dataset {
 	for _, d := range datasets {
 		d.mustExist("Zip")
 		next.specs = append(next.specs, d.specs...)
-		next.shuffled, next.hasEffects = next.shuffled || d.shuffled, next.hasEffects || d.hasEffects
+		next.random, next.hasEffects = next.random.zipped(d.random), next.hasEffects || d.hasEffects
 	}
 	next.build = func(p *pass) *tf.Tensor {
 		handles := make([]*tf.Tensor, len(datasets))

@@ -25,7 +25,12 @@ func TestSteps(t *testing.T) {
 		{count(5).Batch(2).Unbatch(), "0 1 2 3 4", "(int64[])"},
 		{count(3).Map(upTo).PaddedBatch(3), "[[0 0] [0 0] [0 2]]", "(int64[?,?])"},
 		{Zip(count(3).Map(upTo), count(9)).PaddedBatch(2, PadWith(-1, 0), DropRemainder()), "[[-1] [0]]:[0 1]", "(int64[2,?], int64[2])"},
-		{count(6).Window(3, 2), "[0 1 2] [2 3 4]", "(int64[3])"},
+		{count(6).Window(3, 2), "[0 1 2] [2 3 4]", "2 elements (int64[3])"},
+		{count(3).Window(5, 1), "", "0 elements"},
+		{count(4).Window(3, 1).Batch(2), "[[0 1 2] [1 2 3]]", "1 element "},
+		{count(2).Repeat().Window(2, 1).Take(2), "[0 1] [1 0]", "2 elements"},
+		{count(7).Window(2, 4).Cache().Repeat(2), "[0 1] [4 5] [0 1] [4 5]", "4 elements"},
+		{count(2).Interleave(func(n *tf.Tensor) *Dataset { return Rows(upTo(n.Add(2))).Window(2, 1) }, 1), "[0 2] [0 2] [2 4]", "of elements"},
 		{count(7).Window(2, 4), "[0 1] [4 5]", "(int64[2])"},
 		{count(9).Skip(2).Take(3), "2 3 4", "3 elements"},
 		{count(7).Shard(3, 1), "1 4", "2 elements"},
@@ -140,6 +145,35 @@ func TestADatasetUsedTwiceStaysAligned(t *testing.T) {
 	d := count(50).Shuffle(50).Map(noisy)
 	sum := Zip(d, d.Map((*tf.Tensor).Neg)).Map(func(a, b *tf.Tensor) *tf.Tensor { return a.Add(b) })
 	wantElements(t, sum, strings.TrimSpace(strings.Repeat("0 ", 50)))
+}
+
+func TestACacheStaysAlignedWithOtherUses(t *testing.T) {
+	shuffled := func(*tf.Tensor) *Dataset { return count(9).Shuffle(9) }
+	d := count(2).Interleave(shuffled, 2).Shuffle(9).Map(noisy)
+	a, b := d.Map((*tf.Tensor).Neg), d.Map((*tf.Tensor).Abs)
+	for _, zip := range []*Dataset{
+		Zip(a.Cache(), b), Zip(a, b.Cache()).Repeat(2), Zip(a.Cache(), b.Cache()), Zip(a.Cache().Repeat(2), b.Repeat(2)),
+		Zip(a.Cache(), b).Repeat(2).Cache(), Zip(a.Repeat(2).Cache(), b.Repeat(2).Cache()).Take(20).Repeat(2),
+	} {
+		for range 2 {
+			wantElements(t, zip.Filter(func(a, b *tf.Tensor) *tf.Tensor { return a.Neg().NotEqual(b) }), "")
+		}
+	}
+	if got := noticesOf(func() { Zip(a.Repeat(2).Cache(), b.Cache().Repeat(2)) }); !strings.Contains(got, "aligned") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAnUnfinishedCacheStartsAlike(t *testing.T) {
+	d := count(9).Shuffle(9).Map(noisy)
+	for _, c := range []*Dataset{d.Cache(), d.Repeat(2).Cache()} {
+		start := must(listed(c.Take(3)))
+		wantElements(t, c.Take(3).Repeat(3), start+" "+start+" "+start)
+		all := strings.Fields(must(listed(c)))
+		if distinct := slices.Compact(slices.Sorted(slices.Values(all))); strings.Join(all[:3], " ") != start || len(distinct) != c.Len() {
+			t.Errorf("got %v after %s, and the length %d", all, start, c.Len())
+		}
+	}
 }
 
 func TestCacheKeepsTheFirstWholePass(t *testing.T) {
