@@ -67,7 +67,7 @@ func Embedding(tokens, size int, options ...Option) Layer {
 	mustBePositive("Embedding", "size", size)
 	s := settings{initializer: func(shape ...int) *tf.Tensor { return uniform(0.05, shape...) }}
 	s = s.with("Embedding", options, "MaskZero", "Initializer", "L1", "L2", "Name")
-	o := s.newOrigin("embedding", role{"embeddings", true})
+	o := s.newOrigin("embedding", role{name: "embeddings", penalized: true})
 	o.takesIndices = true
 	return &embedding{base{name: fmt.Sprintf("Embedding(%d, %d)", tokens, size), origin: o}, s, tokens, size}
 }

@@ -18,11 +18,12 @@ type batchNorm struct {
 // BatchNorm brings each feature of the last axis to mean 0 and variance 1, then
 // scales and shifts it. Training uses the statistics of the batch, less what is
 // masked, and keeps moving averages of them, which are used otherwise. The weights
-// are the scale, the shift, the moving mean and the moving variance. It takes
-// [Momentum], by default 0.99, [Epsilon], by default 0.001, and [Name].
+// are the scale, the shift, the moving mean and the moving variance; the last two get
+// no gradient. It takes [Momentum], by default 0.99, [Epsilon], by default 0.001,
+// and [Name].
 func BatchNorm(options ...Option) Layer {
 	s := settings{momentum: 0.99, epsilon: 1e-3}.with("BatchNorm", options, "Momentum", "Epsilon", "Name")
-	o := s.newOrigin("batch_normalization", scaleAndShift[0], scaleAndShift[1], role{name: "moving_mean"}, role{name: "moving_variance"})
+	o := s.newOrigin("batch_normalization", scaleAndShift[0], scaleAndShift[1], statistic("moving_mean"), statistic("moving_variance"))
 	return &batchNorm{base{name: "BatchNorm", origin: o}, s}
 }
 
@@ -42,7 +43,7 @@ func (l *batchNorm) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *t
 	scale, shift, movingMean, movingVariance := w[0], w[1], w[2], w[3]
 	x = widened(x)
 	if !training {
-		return normalize(x.Sub(movingMean), movingVariance, l.epsilon, scale, shift), mask
+		return normalize(x.Sub(movingMean.StopGradient()), movingVariance.StopGradient(), l.epsilon, scale, shift), mask
 	}
 	var keep *tf.Tensor
 	if mask != nil {

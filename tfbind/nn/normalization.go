@@ -15,7 +15,7 @@ type Normalizer struct{ base }
 // changes nothing. Its weights, which are never trained, are the mean, the
 // variance and a count that only keeps Keras's layout. It takes [Name].
 func Normalization(options ...Option) *Normalizer {
-	o := settings{}.with("Normalization", options, "Name").newOrigin("normalization", role{name: "mean"}, role{name: "variance"}, role{name: "count"})
+	o := settings{}.with("Normalization", options, "Name").newOrigin("normalization", statistic("mean"), statistic("variance"), statistic("count"))
 	return &Normalizer{base{name: "Normalization", traits: keepsMask, origin: o}}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 	"github.com/tfrepl/tfrepl/tfbind/shapes"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
@@ -38,6 +39,7 @@ func newOptimizer(kind string, rate float64, defaults settings, options []Option
 		panic(misuse(kind, "takes only one of ClipValue, ClipNorm and GlobalClipNorm"))
 	}
 	tf.Eagerly(func() { o.rate, o.steps = tf.Variable(rate), tf.Variable(int64(0)) })
+	watch.NeverTrain(o.rate)
 	return o
 }
 
@@ -150,7 +152,7 @@ func (o *Optimizer) step(weights, grads []*tf.Tensor, rate *tf.Tensor) {
 				decay = rate.Mul(o.weightDecay)
 			}
 		}
-		if decay != nil {
+		if decay != nil && watch.Trainable(weight) { // a traced Cond gives the others a gradient of zeros
 			w.AssignSub(w.Mul(decay))
 		}
 		step(w, grad, slots)
@@ -245,6 +247,7 @@ func (o *Optimizer) slotsOf(weight *tf.Tensor) []*tf.Tensor {
 					zeros = widened(zeros)
 				}
 				slots[i] = tf.Variable(zeros)
+				watch.NeverTrain(slots[i])
 			}
 		})
 		o.slots[weight] = slots

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -26,7 +27,10 @@ type origin struct {
 type role struct {
 	name      string // as in Keras
 	penalized bool   // by L1 and L2
+	statistic bool   // of the data, which is never trained
 }
+
+func statistic(name string) role { return role{name: name, statistic: true} }
 
 func (s settings) newOrigin(kind string, roles ...role) *origin {
 	return &origin{kind: kind, given: s.layerName, roles: roles, l1: s.l1, l2: s.l2}
@@ -36,7 +40,7 @@ func (s settings) newOrigin(kind string, roles ...role) *origin {
 func (s settings) kernelOrigin(kind string, prefixes ...string) *origin {
 	var roles []role
 	for _, prefix := range prefixes {
-		roles = append(roles, role{prefix + "kernel", true})
+		roles = append(roles, role{name: prefix + "kernel", penalized: true})
 		if !s.noBias {
 			roles = append(roles, role{name: prefix + "bias"})
 		}
@@ -63,6 +67,9 @@ func (o *origin) adopt(layer string, weights []*tf.Tensor) {
 	}
 	for i, w := range weights {
 		memberships.set(w, membership{o, layer, i})
+		if o.roles[i].statistic {
+			watch.NeverTrain(w)
+		}
 	}
 }
 

@@ -122,3 +122,36 @@ func TestPretrainedTakesWhatItsSignatureDoes(t *testing.T) {
 	_, err = nn.Pretrained(nil, "serving_default")
 	wantError(t, err, "the model is nil")
 }
+
+func TestStatisticsAreNeverTrained(t *testing.T) {
+	tf.Seed(1)
+	x, optimizer := tf.RandomNormal(8, 2), nn.Adam(0.1)
+	net := nn.Sequential(nn.Normalization(), nn.BatchNorm())
+	net.Forward(x.Add(3), true)
+	step := func(x *tf.Tensor) *tf.Tensor {
+		weights := net.Layers()[1].Weights()
+		loss, grads := tf.Gradients(func() *tf.Tensor { return net.Forward(x, true).Mean() }, weights...)
+		optimizer.Apply(weights, grads)
+		return loss
+	}
+	input, predict := tf.Input("x", tf.Float32, -1, 2), func(x *tf.Tensor) *tf.Tensor { return net.Forward(x, false) }
+	model := saved(t, predict, input, tf.Signature("train", tf.Function(step), input))
+	if got := len(model.TrainableVariables()); got != 2 {
+		t.Errorf("got %d trainable variables, want the scale and the shift", got)
+	}
+	wired := func(f func(*tf.Tensor) *tf.Tensor) nn.Layer {
+		return nn.Model(func(in []*tf.Tensor, _ bool) []*tf.Tensor { return []*tf.Tensor{f(in[0])} }, net)
+	}
+	for name, layer := range map[string]nn.Layer{
+		"loaded":           must(nn.Pretrained(model, "serving_default")),
+		"outside training": wired(predict),
+		"in a branch": wired(func(x *tf.Tensor) *tf.Tensor {
+			return tf.Cond(x.IsFinite().All(), func() *tf.Tensor { return predict(x) }, x.Neg)
+		}),
+	} {
+		trainer := nn.Trainer{Model: layer, Loss: nn.MSE, Optimizer: nn.AdamW(0.1)}
+		if got := trained(layer, func() { must(trainer.Fit(nn.Batches(x, x.Mul(9), 8))) }); len(got) != 2 {
+			t.Errorf("%s: trained %v, want the scale and the shift", name, got)
+		}
+	}
+}

@@ -50,7 +50,7 @@ func GRU(units int, options ...Option) *Recurrent {
 func newRecurrent(owner, kind string, c cell, units int, options []Option) *Recurrent {
 	mustBePositive(owner, "number of units", units)
 	s := settings{}.with(owner, options, andKernel("Sequences")...)
-	roles := []role{{kind + "_cell/kernel", true}, {name: kind + "_cell/recurrent_kernel"}}
+	roles := []role{{name: kind + "_cell/kernel", penalized: true}, {name: kind + "_cell/recurrent_kernel"}}
 	if !s.noBias {
 		roles = append(roles, role{name: kind + "_cell/bias"})
 	}

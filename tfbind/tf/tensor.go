@@ -25,7 +25,7 @@ type Tensor struct {
 	output tfbind.Output
 
 	resource *Tensor // of a variable: the handle to its state
-	origin   *origin // of a loaded model's variable, of a table's handle, or fromJSON
+	origin   *origin // of a variable that is loaded or never trained, of a table's handle, or fromJSON
 }
 
 // origin is what saving a tensor takes, beyond its value.

@@ -1,6 +1,18 @@
 package tf
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
+)
+
+func init() {
+	watch.NeverTrain = func(variable any) { variable.(*Tensor).origin = &origin{trainable: false} }
+	watch.Trainable = func(variable any) bool {
+		o := variable.(*Tensor).origin
+		return o == nil || o.trainable
+	}
+}
 
 // anonymous is the shared_name that makes a resource live as long as its handles.
 const anonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"

@@ -55,5 +55,13 @@ var Parts Channel[*string]
 // AreProbabilities reports whether a *tf.Tensor comes of a Sigmoid or a Softmax. Package tf sets it.
 var AreProbabilities func(tensor any) bool
 
+// NeverTrain marks a new variable as one that no optimizer is to change, which
+// tf.SaveModel keeps. Trainable is false of those, and of a loaded model's that were
+// saved so. Package tf sets both.
+var (
+	NeverTrain func(variable any)
+	Trainable  func(variable any) bool
+)
+
 // NaNChecks counts the calls of tf.CheckNaN that are running.
 var NaNChecks atomic.Int32
