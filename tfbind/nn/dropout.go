@@ -22,7 +22,11 @@ func (l *dropout) Forward(x *tf.Tensor, training bool) *tf.Tensor {
 	if !training {
 		return x
 	}
-	return drop(x, l.rate)
+	y := drop(x, l.rate)
+	if areProbabilities(x) {
+		return asProbabilities(y)
+	}
+	return y
 }
 
 func drop(x *tf.Tensor, rate float64) *tf.Tensor {

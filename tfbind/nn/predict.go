@@ -21,21 +21,17 @@ func Predict(model Layer, x any) *tf.Tensor { return predict("Predict", model, x
 // PredictAll is [Predict] for a model with several outputs.
 func PredictAll(model Layer, x any) []*tf.Tensor { return predict("PredictAll", model, x).tensors }
 
-func predict(owner string, model Layer, x any) (out signal) {
+func predict(owner string, model Layer, x any) signal {
 	if model == nil {
 		panic(misuse(owner, "the model is nil"))
 	}
 	all := signal{tensors: tensorsOf(owner, "input", x)}
 	large := wouldRound(all.tensors, floatType(model))
 	if first := all.tensors[0]; !first.HasValue() || first.Rank() < 1 || rows(first) <= predictRows {
-		out, _ = tryInputs(model, all.tensors, large)
-	} else {
-		out = predictInParts(owner, model, all, large)
+		out, _ := tryInputs(model, all.tensors, large)
+		return out
 	}
-	if probabilityLayer(model) != nil {
-		mapped(out.tensors, markProbabilities)
-	}
-	return out
+	return predictInParts(owner, model, all, large)
 }
 
 func predictInParts(owner string, model Layer, all signal, large bool) signal {
@@ -54,13 +50,7 @@ func predictInParts(owner string, model Layer, all signal, large bool) signal {
 		}
 		parts = append(parts, forward(model, converted(all.rowRange(from, from+predictRows).tensors, dtype), false))
 	}
-	out := joined(parts)
-	for i, y := range first.tensors {
-		if areProbabilities(y) {
-			markProbabilities(out.tensors[i])
-		}
-	}
-	return out
+	return joined(parts)
 }
 
 // converted gives dtype to a single input, or to the floats among several.

@@ -8,12 +8,15 @@ import (
 )
 
 // A metric gets only a tensor, and values cannot tell small logits from
-// probabilities. So outputs are marked where the model that made them is known.
-var probabilities annotations[struct{}]
+// probabilities. So tf marks the results of its ops, and forward those of a layer
+// that says what it gives.
+func areProbabilities(t *tf.Tensor) bool { return watch.AreProbabilities(t) }
 
-func markProbabilities(t *tf.Tensor) *tf.Tensor {
-	probabilities.set(t, struct{}{})
-	return t
+func asProbabilities(t *tf.Tensor) *tf.Tensor {
+	if areProbabilities(t) {
+		return t
+	}
+	return watch.AsProbabilities(t).(*tf.Tensor)
 }
 
 // probabilityLayer returns the layer that makes a model's outputs probabilities, or nil.
@@ -36,11 +39,4 @@ func probabilityLayer(layer Layer) Layer {
 		return layer
 	}
 	return nil
-}
-
-// areProbabilities also knows the ops that made t, which tell of a Lambda, a user's
-// layer or a loaded model.
-func areProbabilities(t *tf.Tensor) bool {
-	_, marked := probabilities.get(t)
-	return marked || watch.AreProbabilities(t)
 }

@@ -46,14 +46,11 @@ type examples struct {
 	weights    *tf.Tensor // nil, or shaped as the first axes of both
 }
 
-// with applies f to all, and keeps what is known of the outputs.
+// with applies f to all.
 func (e examples) with(f func(*tf.Tensor) *tf.Tensor) examples {
 	changed := examples{y: f(e.y), outputs: f(e.outputs)}
 	if e.weights != nil {
 		changed.weights = f(e.weights)
-	}
-	if areProbabilities(e.outputs) {
-		markProbabilities(changed.outputs)
 	}
 	return changed
 }
@@ -133,9 +130,8 @@ func mergeAxes(n int) func(*tf.Tensor) *tf.Tensor {
 // A method is how the batches' values of a score make that of a pass. The zero
 // one is their mean.
 type method struct {
-	finish        func(counts *tf.Tensor) *tf.Tensor // if each batch gives counts
-	whole         bool                               // each batch gives its targets and outputs
-	probabilities bool                               // are what those outputs are
+	finish func(counts *tf.Tensor) *tf.Tensor // if each batch gives counts
+	whole  bool                               // each batch gives its targets and outputs
 }
 
 // A result is what a step gives: the loss, the value of each score and the number
@@ -205,9 +201,6 @@ func (t *totals) final() map[string]float64 {
 			continue
 		}
 		all, s := concatenated(t.gathered[i]), t.scores[i]
-		if m.probabilities {
-			markProbabilities(all.outputs)
-		}
 		values[s.name] = meanOf(s.name, s.metric(all.y, all.outputs)).Item()
 	}
 	return values

@@ -190,3 +190,48 @@ func TestSummaryWriterRefusesWhatItCannotLog(t *testing.T) {
 		t.Error("the writers share a file")
 	}
 }
+
+// declared gives probabilities by ops that do not tell so.
+type declared struct{ nn.Layer }
+
+func (declared) Forward(x *tf.Tensor, _ bool) *tf.Tensor { return x.Tanh().Add(1).Div(2) }
+func (declared) Probabilities() bool                     { return true }
+
+func TestProbabilitiesStayKnown(t *testing.T) {
+	check(tf.SplitCPU(3))
+	type T = *tf.Tensor
+	for name, f := range map[string]func(p T) T{
+		"Split":   func(p T) T { return p.Tile(1, 2).Split(2, 1)[1] },
+		"Unstack": func(p T) T { return tf.Stack(0, p, p).Unstack()[1] },
+		"Index":   func(p T) T { return p.Index(nil, 0) },
+		"Mask":    func(p T) T { return p.Mask(tf.Ones(6).Greater(0)) },
+		"Concat":  func(p T) T { return tf.Concat(0, p.Slice(":2"), p.Slice("2:")) },
+		"Flip":    func(p T) T { return p.Flip(1).Roll(1, 1).BroadcastTo(6, 1) },
+		"Mean":    func(p T) T { return tf.Stack(0, p, p).Mean(0).Max(1).Clip(-9, 9) },
+		"Where":   func(p T) T { return tf.Where(p.Greater(0), p, p) },
+		"Cond":    func(p T) T { return tf.Cond(p.IsFinite().All(), p.Flatten, p.Flatten) },
+		"Scan": func(p T) T {
+			_, all := tf.Scan(func(T) T { return p }, []T{tf.Ones(1)})
+			return all[0].Squeeze(0)
+		},
+		"Dropout": func(p T) T { return nn.Dropout(1e-9).Forward(p, true) },
+	} {
+		traced, metric := tf.Function(f), tf.Function(func(p T) T { return nn.Recall(sixLabels, f(p)) })
+		for _, p := range []T{sixLogits, sixLogits.Sigmoid(), sixLogits, nn.Predict(declared{nn.Flatten()}, sixLogits)} {
+			wantClose(t, name, tf.Stack(0, nn.Recall(sixLabels, f(p)), nn.Recall(sixLabels, traced.Call(p)), metric.Call(p)), 0.5)
+		}
+	}
+	for _, model := range []nn.Layer{nn.Lambda((*tf.Tensor).Sigmoid), nn.Frozen(declared{nn.Flatten()})} {
+		trainer := nn.Trainer{Model: model, Loss: nn.MSE, Metrics: nn.Metrics{"recall": nn.Recall, "whole": nn.Whole(nn.Recall)}, Devices: []string{"CPU:0", "CPU:1"}}
+		got := must(trainer.Evaluate(nn.Batches(sixLogits, sixLabels, 4)))
+		wantClose(t, "devices", []float64{got["recall"], got["whole"]}, 0.5)
+	}
+	wantClose(t, "joined with logits", nn.Recall(sixLabels, tf.Concat(0, sixLogits.Slice(":1").Sigmoid(), sixLogits.Slice("1:"))), 0.5)
+
+	indifferent := tf.Function((*tf.Tensor).Neg)
+	indifferent.Call(sixLogits)
+	indifferent.Call(sixLogits.Sigmoid())
+	if n := len(indifferent.Graphs()); n != 1 {
+		t.Errorf("got %d traces of a function that does not ask", n)
+	}
+}

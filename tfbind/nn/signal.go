@@ -60,6 +60,9 @@ func forward(layer Layer, in signal, training bool) signal {
 	if len(out.tensors) == 0 || slices.Contains(out.tensors, nil) {
 		panic(misuse(nameOf(layer), "Forward returned nil"))
 	}
+	if l, ok := layer.(ProbabilityLayer); ok && l.Probabilities() {
+		out.tensors = mapped(out.tensors, asProbabilities)
+	}
 	return out
 }
 

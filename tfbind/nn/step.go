@@ -208,9 +208,6 @@ func (s *stepper) losses(in signal, b Batch, training bool) (sc scored) {
 
 func (s *stepper) examplesOf(b Batch, out signal, i int) examples {
 	e := examples{b.Targets[i], out.tensors[i], b.Weights}
-	if probabilityLayer(s.Model) != nil {
-		markProbabilities(e.outputs)
-	}
 	if e.weights != nil {
 		if e.weights.Rank() > 1 && lastDim(e.weights) == 1 {
 			e.weights = e.weights.Squeeze(-1)
@@ -249,7 +246,7 @@ func (s *stepper) measure(sc scored) []*tf.Tensor {
 		}
 		switch {
 		case a.whole:
-			s.methods[i] = method{whole: true, probabilities: areProbabilities(e.outputs)}
+			s.methods[i] = method{whole: true}
 			parts, a.result = append(parts, e.y, e.outputs), tf.Const(0.0)
 		case a.counts != nil:
 			s.methods[i] = method{finish: a.finish}

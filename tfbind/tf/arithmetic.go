@@ -89,7 +89,9 @@ func (t *Tensor) Minimum(y any) *Tensor { return t.binary("Minimum", "Minimum", 
 
 // Clip limits t's elements to the range from low to high.
 func (t *Tensor) Clip(low, high any) *Tensor {
-	return t.binary("Clip", "Maximum", low).binary("Clip", "Minimum", high)
+	clipped := t.binary("Clip", "Maximum", low).binary("Clip", "Minimum", high)
+	clipped.native.marks = t.native.marks
+	return clipped
 }
 
 // Atan2 returns the angle of the point (x, t), in radians from -π to π.

@@ -67,6 +67,8 @@ func traceCond(pred *Tensor, then, otherwise func() []*Tensor) []*Tensor {
 	for i, t := range a.trace.results {
 		if t == nil {
 			results = slices.Insert(results, i, nil)
+		} else {
+			results[i].native.marks = marksOf(t, b.trace.results[i])
 		}
 	}
 	return results

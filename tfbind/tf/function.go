@@ -115,7 +115,7 @@ func (f *Func) call(args []any, results []*Tensor) []*Tensor {
 		for i, param := range tr.params {
 			values[param] = inputs[i]
 		}
-		return tr.replay(values)
+		return tr.markResults(tr.replay(values))
 	}
 	if checkingNaN() {
 		results = append(results, s.checked(v.kernel, slices.Concat(inputs, tr.captures))...)
@@ -125,11 +125,9 @@ func (f *Func) call(args []any, results []*Tensor) []*Tensor {
 	for i, t := range tr.results {
 		if t == nil {
 			results = slices.Insert(results, i, nil)
-		} else {
-			results[i].native.probabilities = t.native.probabilities
 		}
 	}
-	return results
+	return tr.markResults(results)
 }
 
 func (f *Func) inline(s scope, flat []any) (results []*Tensor) {
@@ -170,7 +168,8 @@ func sameArgument(own, given any) bool {
 	if param == nil || t == nil || param.resource != nil || t.resource != nil {
 		return own == given
 	}
-	return param.dtype == t.dtype && slices.Equal(param.shape, t.shape)
+	return param.dtype == t.dtype && slices.Equal(param.shape, t.shape) &&
+		(param.native.probabilities == t.native.probabilities || !param.graph.trace.heedsMarks.Load())
 }
 
 // current returns the variants that are not stale.
@@ -212,12 +211,18 @@ func (f *Func) addVariant(device string, flat []any) *variant {
 		v.args = slices.Clone(flat)
 		for i, arg := range flat {
 			if t, _ := arg.(*Tensor); t != nil && t.resource == nil {
-				v.args[i] = g.param("input", t.dtype, t.Shape())
+				param := g.param("input", t.dtype, t.Shape())
+				v.args[i], param.native.marks = param, marks{t.native.probabilities, true}
 			}
 		}
 		return v.args
 	}
 	v.frozen = traces.Watch(func() { v.graph = f.trace(device, arguments) })
+	for _, t := range v.graph.trace.results {
+		if t != nil {
+			t.areProbabilities() // as each call will ask
+		}
+	}
 	// What the trace itself changed, as by building a layer, calls for no new one.
 	for i, arg := range v.args {
 		if plain, ok := arg.(plainValue); ok {

@@ -131,6 +131,9 @@ func describeArgument(arg any) string {
 		if arg.IsVariable() {
 			return "variable"
 		}
+		if arg.native.probabilities {
+			return arg.describe() + " of probabilities"
+		}
 		return arg.describe()
 	case plainValue:
 		return fmt.Sprintf("%.40s", fmt.Sprint(arg.value))

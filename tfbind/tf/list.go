@@ -31,6 +31,7 @@ func stackList(list, like *Tensor) *Tensor {
 		shape = Where(itemCount(list).Greater(0), shape, shape.Maximum(0)) // no item is there to tell the sizes
 	}
 	stacked := apply("TensorListStack", Attrs{"element_dtype": like.dtype}, list, shape)
+	stacked.native.marks = like.native.marks
 	if like.shape == nil || stacked.graph == nil {
 		return stacked
 	}

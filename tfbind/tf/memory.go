@@ -15,11 +15,10 @@ type native struct {
 	allocation
 	// users counts the calls into C that have the handle, and gains closedBit on
 	// Close. Whoever leaves it at closedBit frees, so Close may race with an op.
-	users  atomic.Int32
-	shared bool // cached for all callers, so Close does nothing
-	// probabilities is of any tensor, and is here because it takes no more room.
-	probabilities bool
-	cleanup       runtime.Cleanup
+	users   atomic.Int32
+	shared  bool // cached for all callers, so Close does nothing
+	marks        // are of any tensor, and are here because they take no more room
+	cleanup runtime.Cleanup
 }
 
 type allocation struct {

@@ -20,7 +20,8 @@ type trace struct {
 	opaque       atomic.Bool // see markOpaque
 	madeVariable atomic.Bool
 	noRewrites   atomic.Bool
-	function     *function // once it is compiled
+	heedsMarks   atomic.Bool // see areProbabilities
+	function     *function   // once it is compiled
 
 	params   []*Tensor // placeholders for the arguments
 	captures []*Tensor // tensors from outside, which follow the arguments in a call

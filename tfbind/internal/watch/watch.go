@@ -52,8 +52,12 @@ var Variables Channel[any]
 // a model that is running. tf asks while it traces, and while NaNChecks is not 0.
 var Parts Channel[*string]
 
-// AreProbabilities reports whether a *tf.Tensor comes of a Sigmoid or a Softmax. Package tf sets it.
-var AreProbabilities func(tensor any) bool
+// AreProbabilities reports whether a *tf.Tensor comes of a Sigmoid or a Softmax, and
+// AsProbabilities returns its like of which that is true. Package tf sets both.
+var (
+	AreProbabilities func(tensor any) bool
+	AsProbabilities  func(tensor any) any
+)
 
 // NeverTrain marks a new variable as one that no optimizer is to change, which
 // tf.SaveModel keeps. Trainable is false of those, and of a loaded model's that were
