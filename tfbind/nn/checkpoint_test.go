@@ -32,6 +32,22 @@ func TestResumedRunEqualsAnUninterruptedOne(t *testing.T) {
 	}
 }
 
+func TestResumeIsExactForAModelThatAlwaysDraws(t *testing.T) {
+	t.Chdir(t.TempDir())
+	data := nn.Batches(tf.Ones(4, 2), tf.Ones(4), 2)
+	newTrainer := func(epochs int) nn.Trainer {
+		tf.Seed(1)
+		noise := nn.Lambda(func(x *tf.Tensor) *tf.Tensor { return x.Add(tf.RandomNormalLike(x)) })
+		ofAnotherDType := nn.Batches([][]float64{{1, 1}}, tf.Ones(1), 1)
+		return nn.Trainer{Model: nn.Sequential(nn.Dense(1), noise), Loss: nn.MSE, Optimizer: nn.SGD(0.1), Epochs: epochs, Validation: ofAnotherDType, Checkpoint: "run.npz"}
+	}
+	want := must(newTrainer(3).Fit(data))
+	must(newTrainer(1).Fit(data))
+	if got := must(newTrainer(3).Resume(data)); !maps.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got\n%v\nwant\n%v", got, want)
+	}
+}
+
 func TestResumeKeepsPatienceAndTheBestWeights(t *testing.T) {
 	t.Chdir(t.TempDir())
 	first, data, _ := overshooting()

@@ -25,7 +25,7 @@ type stage struct {
 
 // newSpread tries each layer on in, since nothing else tells what a user's own does.
 func newSpread(devices []string, model Layer, in signal) *spread {
-	defer tf.RandomState().Assign(tf.Const(tf.RandomState())) // one device would not make these calls
+	defer keepRandomState()() // one device would not make these calls
 	s := &spread{devices: devices}
 	for _, layer := range flattened(model) {
 		out := forward(layer, in, false)

@@ -23,6 +23,7 @@ type stepper struct {
 	run    func(in signal, training bool) signal // the model, on one device or several
 
 	checked *tf.Tensor // see applyIfFinite
+	resumed bool
 }
 
 type inputKind struct {
@@ -131,6 +132,11 @@ func (s *stepper) dtypeFor(inputs []*tf.Tensor) tf.DType {
 	if s.dtypes[kind] != 0 {
 		return s.dtypes[kind]
 	}
+	if s.resumed || len(s.dtypes) > 0 {
+		// A run that is resumed makes these calls at other points than one that never
+		// stopped. Only the first of all may keep its draws, which make the weights.
+		defer keepRandomState()()
+	}
 	_, dtype := tryInputs(s.Model, inputs, kind.large)
 	in := converted(inputs, dtype)
 	s.dtypes[kind], s.inputs, s.float = dtype, mapped(in.tensors, specOf), floatType(s.Model)
@@ -138,6 +144,11 @@ func (s *stepper) dtypeFor(inputs []*tf.Tensor) tf.DType {
 		s.run = newSpread(s.Devices, s.Model, in).forward
 	}
 	return dtype
+}
+
+func keepRandomState() (restore func()) {
+	state := tf.Const(tf.RandomState())
+	return func() { tf.RandomState().Assign(state) }
 }
 
 // A scored batch has been through the model and the losses.

@@ -219,6 +219,7 @@ func (t Trainer) fit(action string, data Dataset, resume bool) (History, error) 
 		}
 		r.Epochs = max(t.Epochs, 1)
 		r.stepper = newStepper(t)
+		r.stepper.resumed = resume
 		if resume {
 			if err := r.resume(); err != nil {
 				return err
