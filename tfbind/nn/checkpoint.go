@@ -19,6 +19,7 @@ import (
 const (
 	weightsPrefix   = "weights/"
 	bestPrefix      = "best/"
+	bestEpochKey    = "best_epoch"
 	historyPrefix   = "history/"
 	optimizerPrefix = "optimizer/"
 	wordsPrefix     = "vocabulary/bytes/"
@@ -66,6 +67,9 @@ func saveCheckpoint(path string, model Layer, o *Optimizer, inputs []spec, p *pr
 	weights, c := distinct(model.Weights()), contents{}
 	c.putList(weightsPrefix, weights)
 	c.putList(bestPrefix, p.best)
+	if p.best != nil && p.bestEpoch != p.history.bestEpoch("", "") {
+		c[bestEpochKey] = tf.Const(p.bestEpoch)
+	}
 	for name, values := range p.history {
 		c[historyPrefix+name] = tf.Const(values)
 	}
@@ -120,6 +124,10 @@ func (c contents) restore(model Layer, o *Optimizer, accept func(progress) error
 		if name, ok := strings.CutPrefix(key, historyPrefix); ok && t != nil {
 			p.history[name], _ = t.Value().([]float64)
 		}
+	}
+	p.bestEpoch = p.history.bestEpoch("", "")
+	if epoch := c[bestEpochKey]; epoch != nil {
+		p.bestEpoch = int(epoch.Item())
 	}
 	if o != nil {
 		if err := c.addOptimizer(targets, o, weights); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tfrepl/tfrepl/tfbind/nn"
@@ -61,6 +62,27 @@ func TestResumeKeepsPatienceAndTheBestWeights(t *testing.T) {
 	second.Validation = nil
 	_, err := second.Resume(data)
 	wantError(t, err, "run.npz", `reported ["loss" "val_loss"]`)
+}
+
+func TestResumeWithAnotherWatchedValue(t *testing.T) {
+	t.Chdir(t.TempDir())
+	// The loss is highest in the first epoch. val_loss is lowest in the third, and highest in the last.
+	for _, c := range []struct{ first, second, want string }{
+		{"loss", "loss", "1 <nil>"}, {"", "val_loss", "7 <nil>"}, {"", "loss", "kept epoch 3"}, {"loss", "", "best is epoch 3"},
+	} {
+		newTrainer := func(maximize string) (nn.Trainer, nn.Dataset, *tf.Tensor) {
+			trainer, data, k := overshooting()
+			trainer.Epochs, trainer.RestoreBest, trainer.Maximize, trainer.Checkpoint = 7, true, maximize, "run.npz"
+			return trainer, data, k
+		}
+		first, data, _ := newTrainer(c.first)
+		must(first.Fit(data))
+		second, data, k := newTrainer(c.second)
+		_, err := second.Resume(data)
+		if got := fmt.Sprint(k.Item(), err); !strings.Contains(got, c.want) {
+			t.Errorf("%v: got %s", c, got)
+		}
+	}
 }
 
 func TestLoadingRewindsAModelInUse(t *testing.T) {

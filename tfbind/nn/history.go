@@ -85,15 +85,16 @@ func (h History) watched() string {
 	return lossName
 }
 
-// sinceBest counts the epochs after the one with the lowest value, or the highest.
-func sinceBest(values []float64, highest bool) int {
-	best := 0
+// bestEpoch returns the one, counted from 1, with the lowest value of the name minimize
+// or the highest of maximize. With neither it goes by the watched loss.
+func (h History) bestEpoch(minimize, maximize string) int {
+	best, values, highest := 0, h[cmp.Or(minimize, maximize, h.watched())], maximize != ""
 	for i, v := range values {
 		if highest && v > values[best] || !highest && v < values[best] || math.IsNaN(values[best]) && !math.IsNaN(v) {
 			best = i
 		}
 	}
-	return max(len(values)-1-best, 0)
+	return best + 1
 }
 
 // reportOrder sorts names with training before validation, and each loss first.

@@ -204,8 +204,9 @@ type run struct {
 
 // progress is what a run has come to, beyond the model and the optimizer.
 type progress struct {
-	history History
-	best    []*tf.Tensor // the values for RestoreBest
+	history   History
+	best      []*tf.Tensor // the values for RestoreBest
+	bestEpoch int          // after which they were taken
 }
 
 func (t Trainer) fit(action string, data Dataset, resume bool) (History, error) {
@@ -259,7 +260,14 @@ func (r *run) train(data Dataset) (err error) {
 }
 
 func (r *run) sinceBest() int {
-	return sinceBest(r.history[cmp.Or(r.Minimize, r.Maximize, r.history.watched())], r.Maximize != "")
+	return max(r.history.Epochs()-r.history.bestEpoch(r.Minimize, r.Maximize), 0)
+}
+
+func (r *run) keepIfBest() {
+	if r.RestoreBest && r.sinceBest() == 0 {
+		r.best = mapped(r.stepper.weights(), func(w *tf.Tensor) *tf.Tensor { return tf.Const(w) })
+		r.bestEpoch = r.history.Epochs()
+	}
 }
 
 func (r *run) epoch(epoch int, data Dataset) error {
@@ -296,12 +304,7 @@ func (r *run) endEpoch(report Report) (err error) {
 	for name, v := range report.Values {
 		r.history[name] = append(r.history[name], v)
 	}
-	if r.RestoreBest && r.sinceBest() == 0 {
-		r.best = r.best[:0]
-		for _, w := range r.stepper.weights() {
-			r.best = append(r.best, tf.Const(w))
-		}
-	}
+	r.keepIfBest()
 	r.view.endedEpoch(report)
 	logging := r.logs.write(report, r.Trainer)
 	if r.OnEpoch != nil {
@@ -320,8 +323,8 @@ func (r *run) resume() error {
 	if r.Checkpoint == "" {
 		return errors.New("the trainer has no Checkpoint")
 	}
-	return loadCheckpoint(r.Checkpoint, r.Model, r.Optimizer, func(saved progress) error {
-		want := r.reported()
+	err := loadCheckpoint(r.Checkpoint, r.Model, r.Optimizer, func(saved progress) error {
+		want, best := r.reported(), saved.history.bestEpoch(r.Minimize, r.Maximize)
 		switch {
 		case saved.history.Epochs() == 0:
 			return errors.New("it has no history, so Fit did not save it; use LoadCheckpoint, then Fit")
@@ -331,8 +334,14 @@ func (r *run) resume() error {
 			return errors.New("its run did not keep the weights for RestoreBest")
 		case !r.RestoreBest:
 			saved.best = nil
+		case best != saved.bestEpoch && best != saved.history.Epochs():
+			return fmt.Errorf("its run watched another value and kept epoch %d for RestoreBest, but this trainer's best is epoch %d; give it that run's Minimize or Maximize, or leave out RestoreBest", saved.bestEpoch, best)
 		}
 		r.progress = saved
 		return nil
 	})
+	if err == nil {
+		r.keepIfBest()
+	}
+	return err
 }
