@@ -53,8 +53,12 @@ func (l *batchNorm) ForwardMasked(x, mask *tf.Tensor, training bool) (y, next *t
 	mean := meanWhere(x, keep, axes...)
 	centred := x.Sub(mean)
 	variance := meanWhere(centred.Square(), keep, axes...)
-	// One batch with a NaN in it must not spoil the averages for good.
+	// One batch with a NaN in it must not spoil the averages for good, and one of
+	// nothing but padding has no statistics.
 	usable := variance.IsFinite()
+	if mask != nil {
+		usable = usable.And(mask.Any())
+	}
 	movingMean.AssignSub(tf.Where(usable, movingMean.Sub(mean).Mul(1-l.momentum), 0))
 	movingVariance.AssignSub(tf.Where(usable, movingVariance.Sub(variance).Mul(1-l.momentum), 0))
 	return normalize(centred, variance, l.epsilon, scale, shift), mask
@@ -96,17 +100,23 @@ type groupNorm struct {
 }
 
 // GroupNorm cuts the last axis into groups, and brings each group of each example,
-// over all its positions, to mean 0 and variance 1. Its weights and options are
-// those of [LayerNorm].
+// over all its positions that are not masked, to mean 0 and variance 1. Its weights
+// and options are those of [LayerNorm].
 func GroupNorm(groups int, options ...Option) Layer {
 	mustBePositive("GroupNorm", "number of groups", groups)
 	s := settings{epsilon: 1e-3}.with("GroupNorm", options, "Epsilon", "Name")
 	o := s.newOrigin("group_normalization", scaleAndShift...)
-	return &groupNorm{base{name: fmt.Sprintf("GroupNorm(%d)", groups), traits: keepsMask, origin: o}, s, groups}
+	return &groupNorm{base{name: fmt.Sprintf("GroupNorm(%d)", groups), origin: o}, s, groups}
 }
 
-func (l *groupNorm) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
+func (l *groupNorm) Forward(x *tf.Tensor, training bool) *tf.Tensor {
+	y, _ := l.ForwardMasked(x, nil, training)
+	return y
+}
+
+func (l *groupNorm) ForwardMasked(x, mask *tf.Tensor, _ bool) (y, next *tf.Tensor) {
 	n := l.features(x)
+	l.mustFit(x, mask)
 	if n%l.groups != 0 {
 		panic(misuse(l.name, "the last axis does not divide into so many groups", x))
 	}
@@ -114,9 +124,17 @@ func (l *groupNorm) Forward(x *tf.Tensor, _ bool) *tf.Tensor {
 	l.mustMatch(x, w[0], 0)
 	last := x.Rank() - 1
 	grouped, axes := withLastAxes(widened(x), x, last, l.groups, n/l.groups), append(axesFrom(1, last), last+1)
-	centred := grouped.Sub(grouped.MeanKeepDims(axes...))
-	y := normalize(centred, centred.Square().MeanKeepDims(axes...), l.epsilon, w[0].Reshape(l.groups, -1), w[1].Reshape(l.groups, -1))
-	return withLastAxes(y, x, last, n)
+	mean := func(t *tf.Tensor) *tf.Tensor {
+		if mask == nil {
+			return t.MeanKeepDims(axes...)
+		}
+		keep := mask.ExpandDims(-1).ExpandDims(-1)
+		count := keep.Cast(t.DType()).SumKeepDims(axes...).Mul(n / l.groups)
+		return tf.Where(keep, t, 0).SumKeepDims(axes...).Div(count.Maximum(1))
+	}
+	centred := grouped.Sub(mean(grouped))
+	y = normalize(centred, mean(centred.Square()), l.epsilon, w[0].Reshape(l.groups, -1), w[1].Reshape(l.groups, -1))
+	return withLastAxes(y, x, last, n), mask
 }
 
 // normalize returns the dtype of scale.

@@ -16,12 +16,16 @@ func TestPaddingChangesNothing(t *testing.T) {
 		{nn.Dropout(0), nn.Residual(nn.GRU(4, nn.Sequences()), nn.Tanh()), nn.LayerNorm(), nn.Frozen(nn.Bidirectional(nn.LSTM(2)))},
 		{nn.MultiHeadAttention(2, 2), nn.BatchNorm(), nn.GlobalAvgPool1D()},
 		{nn.Dense(2), nn.GlobalMaxPool1D()},
+		{nn.Normalization(), nn.GroupNorm(2), nn.Softmax(), nn.GlobalAvgPool1D()},
 	} {
 		net := nn.Sequential(nn.Sequential(nn.Embedding(5, 4, nn.MaskZero())), nn.Sequential(layers...))
 		want := net.Forward(tf.Const([][]int{{3, 1, 4}}), true)
 		traced := tf.Function(func(x *tf.Tensor) *tf.Tensor { return net.Forward(x, true) })
 		wantClose(t, fmt.Sprint(layers), traced.Call([][]int{{0, 3, 0, 1, 4, 0}}), want)
 		wantClose(t, fmt.Sprint(layers, " on nothing but padding"), net.Forward(tf.Const([][]int{{0, 0}}), false), tf.ZerosLike(want))
+		if changed := trained(net, func() { net.Forward(tf.Const([][]int{{0, 0}}), true) }); changed != nil {
+			t.Errorf("%v: nothing but padding changed %v", layers, changed)
+		}
 	}
 }
 
