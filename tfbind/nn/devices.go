@@ -29,7 +29,7 @@ func newSpread(devices []string, model Layer, in signal) *spread {
 	s := &spread{devices: devices}
 	for _, layer := range flattened(model) {
 		out := forward(layer, in, false)
-		s.stages = append(s.stages, stage{layer, keepsALoss(layer) || mixesRows(layer, in, out), trainsWithState(layer, in)})
+		s.stages = append(s.stages, stage{layer, needsAllRows(layer) || mixesRows(layer, in, out), trainsWithState(layer, in)})
 		in = out
 	}
 	return s
@@ -46,9 +46,11 @@ func flattened(layer Layer) (layers []Layer) {
 	return layers
 }
 
-// keepsALoss reports whether the layer has a term that would be only that of the last share.
-func keepsALoss(layer Layer) bool {
-	return slices.ContainsFunc(allLayers(layer, false), func(l Layer) bool { _, ok := l.(LossLayer); return ok })
+// needsAllRows tells what one trial cannot: that the layer has a term that would be only
+// that of the last share, or pads each share to its own longest text.
+func needsAllRows(layer Layer) bool {
+	return slices.ContainsFunc(allLayers(layer, false), func(l Layer) bool { _, ok := l.(LossLayer); return ok }) ||
+		slices.ContainsFunc(allLayers(layer, true), func(l Layer) bool { text, ok := l.(*Lookup); return ok && text.splits && text.length == 0 })
 }
 
 // mixesRows reports whether the first rows of out, the layer's output for in, need more than those of in.

@@ -14,8 +14,8 @@ const predictRows = 256
 
 // Predict returns the model's output for x outside training. x is a tensor, a Go
 // slice, or a []*tf.Tensor of several inputs. It converts x to the model's dtype
-// as [Trainer.Fit] does, and runs many rows in batches. It can be traced, for
-// tf.SaveModel.
+// as [Trainer.Fit] does, and runs many rows in batches, or at once if the batches'
+// outputs differ in shape. It can be traced, for tf.SaveModel.
 func Predict(model Layer, x any) *tf.Tensor { return predict("Predict", model, x).only(model) }
 
 // PredictAll is [Predict] for a model with several outputs.
@@ -48,9 +48,18 @@ func predictInParts(owner string, model Layer, all signal, large bool) signal {
 		if err := caller.Context().Err(); err != nil {
 			panic(misuse(owner, "interrupted"))
 		}
-		parts = append(parts, forward(model, converted(all.rowRange(from, from+predictRows).tensors, dtype), false))
+		part := forward(model, converted(all.rowRange(from, from+predictRows).tensors, dtype), false)
+		if !slices.EqualFunc(part.tensors, first.tensors, haveLikeRows) {
+			// Only the model knows what belongs in the shorter rows, as after a TextVectorization of no fixed length.
+			return forward(model, converted(all.tensors, dtype), false)
+		}
+		parts = append(parts, part)
 	}
 	return joined(parts)
+}
+
+func haveLikeRows(a, b *tf.Tensor) bool {
+	return a.Rank() == b.Rank() && slices.Equal(a.Shape()[1:], b.Shape()[1:])
 }
 
 // converted gives dtype to a single input, or to the floats among several.

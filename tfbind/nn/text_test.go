@@ -3,6 +3,7 @@ package nn_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tfrepl/tfrepl/tfbind/nn"
@@ -91,4 +92,20 @@ func TestATextModelResumesAndIsSavedWithItsVocabulary(t *testing.T) {
 	wantClose(t, "saved", got, nn.Predict(whole.Model, reviews))
 	wantClose(t, "as a function", must(must(tf.LoadModel(filepath.Join(dir, "model"))).Func("serving_default")).Call(reviews), got)
 	wantClose(t, "learnt", got.Round().Flatten(), []float32{1, 0, 1, 0})
+}
+
+func TestTextsOfNoFixedLengthInParts(t *testing.T) {
+	check(tf.SplitCPU(3))
+	text := nn.TextVectorization(0, 0)
+	check(text.SetVocabulary([]string{"a", "b"}))
+	texts := slices.Repeat([]string{"a"}, 300)
+	texts[299] = "a b b"
+	embedded := nn.Sequential(text, nn.Embedding(4, 1))
+	for _, model := range []nn.Layer{text, embedded} {
+		wantClose(t, "Predict", nn.Predict(model, texts), model.Forward(tf.Const(texts), false))
+	}
+	trainer, data := nn.Trainer{Model: nn.Sequential(embedded, nn.GlobalAvgPool1D()), Loss: nn.MSE}, nn.Batches(texts[296:], tf.Ones(4), 2)
+	want := must(trainer.Evaluate(data))["loss"]
+	trainer.Devices = []string{"CPU:0", "CPU:1"}
+	wantClose(t, "devices", must(trainer.Evaluate(data))["loss"], want)
 }
