@@ -211,8 +211,8 @@ func TestProbabilitiesStayKnown(t *testing.T) {
 		"Where":   func(p T) T { return tf.Where(p.Greater(0), p, p) },
 		"Cond":    func(p T) T { return tf.Cond(p.IsFinite().All(), p.Flatten, p.Flatten) },
 		"Scan": func(p T) T {
-			_, all := tf.Scan(func(T) T { return p }, []T{tf.Ones(1)})
-			return all[0].Squeeze(0)
+			_, all := tf.Scan((*tf.Tensor).Flatten, []T{p})
+			return all[0]
 		},
 		"Dropout": func(p T) T { return nn.Dropout(1e-9).Forward(p, true) },
 	} {

@@ -340,7 +340,7 @@ func (r *run) resume() error {
 		r.progress = saved
 		return nil
 	})
-	if err == nil {
+	if err == nil && r.bestEpoch != r.history.Epochs() {
 		r.keepIfBest()
 	}
 	return err

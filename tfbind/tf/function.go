@@ -44,7 +44,8 @@ const (
 // once for each combination of dtypes, shapes, variables and Go values among the
 // arguments, including what their pointers lead to. Variables are read and changed
 // in program order on every call, and random ops stay random. All else that fn
-// uses is fixed by the trace.
+// uses is fixed by the trace. If fn returns an argument's values or gives them to one
+// of nn's metrics or losses, the result of a Sigmoid or a Softmax gets its own trace.
 //
 // While fn is traced its tensors have no values, so it branches and loops on them
 // with [Cond] and [While]. Its variable and random ops must be on its own goroutine.

@@ -84,6 +84,7 @@ func scanLists(op string, step func([]*Tensor) []*Tensor, state, sequences []*Te
 		rows := make([]*Tensor, len(sequences))
 		for i, t := range sequences {
 			rows[i] = listItem(lists[i], state[0], t.dtype, partialShape(t.shape[1:]))
+			rows[i].native.marks = t.native.marks
 		}
 		return append([]*Tensor{state[0].Add(1)}, each.next(state[1:], rows...)...)
 	}
