@@ -159,8 +159,12 @@ func rowsOf(op string, specs []tf.Spec) []tf.Spec {
 func (d *Dataset) Window(size, shift int) *Dataset {
 	d.mustHold("Window", "size", size)
 	d.mustHold("Window", "shift", shift)
+	windows := d.regrouped("SlidingWindowDataset", stacked(d.specs, size), size, shift, 1)
+	if traced := !op("Identity", nil, 0).HasValue(); traced {
+		return windows // d may depend on Interleave's element, and nothing asks for the count there
+	}
 	// TensorFlow's own count is wrong, and a Cache would end there.
-	return d.regrouped("SlidingWindowDataset", stacked(d.specs, size), size, shift, 1).counted(func() int {
+	return windows.counted(func() int {
 		n := d.Len()
 		if n < 0 {
 			return -1

@@ -30,7 +30,7 @@ func TestSteps(t *testing.T) {
 		{count(4).Window(3, 1).Batch(2), "[[0 1 2] [1 2 3]]", "1 element "},
 		{count(2).Repeat().Window(2, 1).Take(2), "[0 1] [1 0]", "2 elements"},
 		{count(7).Window(2, 4).Cache().Repeat(2), "[0 1] [4 5] [0 1] [4 5]", "4 elements"},
-		{count(2).Interleave(func(n *tf.Tensor) *Dataset { return Rows(upTo(n.Add(2))).Window(2, 1) }, 1), "[0 2] [0 2] [2 4]", "of elements"},
+		{count(2).Interleave(func(n *tf.Tensor) *Dataset { return Zip(count(9), Rows(upTo(n.Add(1)))).Window(2, 1) }, 1), "[0 1]:[0 2]", "of elements"},
 		{count(7).Window(2, 4), "[0 1] [4 5]", "(int64[2])"},
 		{count(9).Skip(2).Take(3), "2 3 4", "3 elements"},
 		{count(7).Shard(3, 1), "1 4", "2 elements"},
