@@ -58,7 +58,7 @@ func exportAndCompare(t *testing.T, script string) (program string) {
 
 func TestAnExportedProgramDropsTracesAsItsCellsDo(t *testing.T) {
 	t.Parallel()
-	if program := exportAndCompare(t, "traces.txt"); !strings.Contains(program, "\trate = 3.0 // which the trace holds\n\ttraces.Drop()\n") {
+	if program := exportAndCompare(t, "traces.txt"); !strings.Contains(program, "\trate = 3.0 // which the trace holds\n\ttf.DropTraces()\n") {
 		t.Errorf("the program is\n%s", program)
 	}
 }

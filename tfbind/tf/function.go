@@ -269,6 +269,10 @@ func (f *Func) trace(device string, arguments func(*Graph) []any) *Graph {
 // body: to look at, or to give to an op as a function attribute.
 func (f *Func) Trace(inputs ...Spec) *Graph { return f.traceFor(inputs, nil) }
 
+// DropTraces has every [Func] traced again at its next call, so that it sees the present
+// values of the Go variables that it reads. A cell that declares a name again does this.
+func DropTraces() { traces.Drop() }
+
 // traceFor is Trace, during which Shape reports unknown sizes as pretend, unless that is nil.
 func (f *Func) traceFor(inputs []Spec, pretend sizesByAxis) *Graph {
 	f.mustExist()

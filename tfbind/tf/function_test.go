@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/caller"
-	"github.com/tfrepl/tfrepl/tfbind/hook/traces"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -54,7 +53,7 @@ func TestFunctionTracesOnceForEachKindOfCall(t *testing.T) {
 		wantPrinted(t, f.Call(c.x, c.scale).Value(), c.want)
 		wantPrinted(t, traced, strconv.Itoa(c.traces))
 	}
-	traces.Drop()
+	tf.DropTraces()
 	f.Call(v, 2)
 	wantPrinted(t, []int{traced, len(f.Graphs())}, "[8 1]")
 }

@@ -39,7 +39,6 @@ func finish(text string) ([]byte, error) {
 			edits = append(edits, edit{path[1].Pos(), path[1].End() + 1, ""})
 		case strings.HasSuffix(fault.Msg, " is not used"):
 			edits = append(edits, edit{fault.Pos, fault.Pos, "_ = "})
-		case strings.HasPrefix(fault.Msg, "could not import "+tracesPath): // cells cannot, so its types are not built in
 		case isBlankImport(path): // its cell has vouched for it, and nothing has read its types
 		case err == nil:
 			line := strings.Split(text, "\n")[fset.PositionFor(fault.Pos, false).Line-1]

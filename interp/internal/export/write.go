@@ -16,7 +16,6 @@ import (
 const (
 	displayPath = module + "/display"
 	tfPath      = module + "/tfbind/tf"
-	tracesPath  = module + "/tfbind/hook/traces"
 )
 
 var shebang = regexp.MustCompile(`^\x{FEFF}?(#!.*)?`)
@@ -35,7 +34,7 @@ func (c *cell) write() (statements string, moved []string) {
 	later := c.editVariables()
 	bodies, moved := c.moveDeclarations()
 	if c.dropsTraces[nil] {
-		bodies = append(bodies, c.use(tracesPath)+".Drop()")
+		bodies = append(bodies, c.use(tfPath)+".DropTraces()")
 	}
 	c.editResult()
 	for _, command := range c.Commands {
@@ -85,7 +84,7 @@ func (c *cell) moveDeclarations() (bodies, moved []string) {
 		from, to := c.extent(n, after)
 		after = n.End()
 		if c.dropsTraces[n] {
-			c.replace(n.Pos(), to, strings.TrimSpace(c.source(n.Pos(), to))+"\n"+c.use(tracesPath)+".Drop()\n")
+			c.replace(n.Pos(), to, strings.TrimSpace(c.source(n.Pos(), to))+"\n"+c.use(tfPath)+".DropTraces()\n")
 			after = to
 		}
 		if !isMoved(n) {

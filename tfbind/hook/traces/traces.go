@@ -11,7 +11,7 @@ var epoch atomic.Uint64
 func Epoch() uint64 { return epoch.Load() }
 
 // Drop marks every cached trace as stale: a cell declared a name again, and a
-// trace may hold the old value. The programs that tfrepl export writes call it too.
+// trace may hold the old value.
 func Drop() { epoch.Add(1) }
 
 // A Watcher calls trace, and returns what the trace must hold for as long as it may be called.

@@ -25,6 +25,7 @@ func tf_symbols() map[string]any {
 		"CustomGradient":        tf.CustomGradient,
 		"DType":                 (*tf.DType)(nil),
 		"Devices":               tf.Devices,
+		"DropTraces":            tf.DropTraces,
 		"Eagerly":               tf.Eagerly,
 		"Einsum":                tf.Einsum,
 		"Error":                 (*tf.Error)(nil),
