@@ -2,6 +2,7 @@ package celltype
 
 import (
 	"reflect"
+	"sync"
 	"unsafe"
 )
 
@@ -41,6 +42,9 @@ func (u *upgrader) walk(v reflect.Value) {
 			return
 		}
 		held, changed := u.upgraded(Current(v.Elem()))
+		if old, isType := held.Interface().(reflect.Type); isType && Of(old) != nil && Of(old).Public() != old {
+			held, changed = reflect.ValueOf(Of(old).Public()), true
+		}
 		if (changed || held.Type() != v.Elem().Type()) && held.Type().Implements(v.Type()) {
 			v.Set(held)
 			u.changes++
@@ -54,8 +58,13 @@ func (u *upgrader) walk(v reflect.Value) {
 			u.walk(variables)
 		}
 	case reflect.Struct:
+		if m, ok := v.Addr().Interface().(*sync.Map); ok {
+			u.walkSyncMap(m)
+		}
 		for i := range v.NumField() {
-			u.walk(v.Field(i))
+			if isPlainData(v.Type(), i) {
+				u.walk(v.Field(i))
+			}
 		}
 	case reflect.Slice, reflect.Array:
 		if v.Kind() == reflect.Array || u.first(v, v.Len()) {
@@ -81,6 +90,16 @@ func (u *upgrader) walkMap(m reflect.Value) {
 		if keyChanged || elemChanged {
 			m.SetMapIndex(oldKey, reflect.Value{})
 			m.SetMapIndex(key, elem)
+		}
+	}
+}
+
+func (u *upgrader) walkSyncMap(m *sync.Map) {
+	for oldKey, oldElem := range m.Range {
+		entry, changed := u.upgraded(reflect.ValueOf([2]any{oldKey, oldElem}))
+		if changed {
+			m.Delete(oldKey)
+			m.Store(entry.Index(0).Interface(), entry.Index(1).Interface())
 		}
 	}
 }
@@ -116,18 +135,22 @@ func (u *upgrader) mayHoldInterface(t reflect.Type) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		holds = u.mayHoldInterface(t.Elem())
 	case reflect.Struct:
-		for i := 0; i < t.NumField() && !holds && isPlainData(t); i++ {
-			holds = u.mayHoldInterface(t.Field(i).Type)
+		holds = t == reflect.TypeFor[sync.Map]()
+		for i := 0; i < t.NumField() && !holds; i++ {
+			holds = isPlainData(t, i) && u.mayHoldInterface(t.Field(i).Type)
 		}
 	}
 	u.holds[t] = holds
 	return holds
 }
 
-// isPlainData reports whether a struct type only holds values. Others, such as a server,
-// have goroutines of their own that a walk would race with.
-func isPlainData(t reflect.Type) bool {
+// isPlainData reports whether a field of a struct type only holds values. Other types, such
+// as a server, have goroutines of their own that a walk would race with.
+func isPlainData(t reflect.Type, field int) bool {
 	switch t.PkgPath() {
+	case "context": // whose keys, values and parents never change
+		part := t.Field(field).Type
+		return part == reflect.TypeFor[any]() || part.PkgPath() == "context"
 	case "", "errors", "fmt", "container/list", "container/ring", "github.com/tfrepl/tfrepl/tfbind/nn", "storage":
 		return true
 	}
