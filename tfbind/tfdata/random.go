@@ -1,6 +1,7 @@
 package tfdata
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -12,9 +13,13 @@ import (
 // uses in a pass have one key, so they stay aligned.
 type randomStep struct {
 	shuffles bool
-	// settled is its key in each pipeline that caches it. The first Cache sets it, since
-	// any two may meet in a Zip.
-	settled atomic.Pointer[tf.Tensor]
+	// settled is shared by all that cache it under one seed, since any two may meet in a Zip.
+	settled atomic.Pointer[settledKey]
+}
+
+type settledKey struct {
+	seed int64 // that tf.Seed had been given
+	key  *tf.Tensor
 }
 
 // A fate is what the steps after a random one have made of it. Where two uses differ
@@ -31,6 +36,7 @@ const (
 type randomUse struct {
 	step *randomStep
 	fate fate
+	key  *tf.Tensor // once a Cache has settled it
 }
 
 // randomness lists the random steps of a pipeline, each once. It is never changed.
@@ -50,7 +56,7 @@ func (r randomness) reshuffles() bool {
 }
 
 func (r randomness) with(step *randomStep) randomness {
-	return append(slices.Clip(r), randomUse{step, fresh})
+	return append(slices.Clip(r), randomUse{step: step})
 }
 
 func (r randomness) turned(from, to fate) randomness {
@@ -74,17 +80,26 @@ func (r randomness) zipped(other randomness) randomness {
 		if own := r[i].fate; own != u.fate && (own == cachedAfterRepeat || u.fate == cachedAfterRepeat) {
 			notice.Give("only one side of this Zip has Repeat before Cache, so what both shuffle or augment may not stay aligned; put Repeat after Cache, or Cache after Zip")
 		}
-		r[i].fate = max(r[i].fate, u.fate)
+		if r[i].key != nil && u.key != nil && r[i].key != u.key {
+			notice.Give("the sides of this Zip were cached under different seeds, so what both shuffle or augment is not aligned; call tf.Seed before both")
+		}
+		r[i].fate, r[i].key = max(r[i].fate, u.fate), cmp.Or(r[i].key, u.key)
 	}
 	return r
 }
 
-// settle gives a key for good to each step that has none.
+// settle gives a key for good to each use that has none.
 func (r randomness) settle(draw func() *tf.Tensor) randomness {
-	for _, u := range r {
-		u.step.settled.CompareAndSwap(nil, draw())
+	r = r.turned(fresh, cached).turned(repeated, cachedAfterRepeat)
+	seed := tf.RandomState().Slice("2").Value().(int64)
+	for i, u := range r {
+		drawn := &settledKey{seed, draw()}
+		if old := u.step.settled.Load(); old == nil || old.seed != seed {
+			u.step.settled.CompareAndSwap(old, drawn)
+		}
+		r[i].key = cmp.Or(u.key, u.step.settled.Load().key)
 	}
-	return r.turned(fresh, cached).turned(repeated, cachedAfterRepeat)
+	return r
 }
 
 // keysFrom returns a source of keys that depend on nothing but base, which may be nil.
@@ -103,16 +118,16 @@ func keysFrom(base *tf.Tensor) func() *tf.Tensor {
 // seeds returns the inputs that make step's op repeatable, and whether it is to differ
 // each time that a Repeat starts it again.
 func (p *pass) seeds(step *randomStep) (inputs []any, anew bool) {
-	f := fresh
+	var use randomUse
 	if i := p.random.index(step); i >= 0 {
-		f = p.random[i].fate
+		use = p.random[i]
 	}
-	if f >= cachedAfterRepeat {
-		p.keys[step] = step.settled.Load()
+	if use.key != nil {
+		p.keys[step] = use.key
 	} else if p.keys[step] == nil {
 		p.keys[step] = p.draw()
 	}
 	key := p.keys[step]
 	// Two zeros would mean no seed.
-	return []any{key.Slice("1"), key.Slice("0").Add(1), op("DummySeedGenerator", nil)}, f != cached
+	return []any{key.Slice("1"), key.Slice("0").Add(1), op("DummySeedGenerator", nil)}, use.fate != cached
 }

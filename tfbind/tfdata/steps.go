@@ -230,8 +230,8 @@ func (d *Dataset) Prefetch(count ...int) *Dataset {
 }
 
 // Cache keeps the elements of the first whole pass in memory, and gives later passes
-// those. What is random before it is therefore settled now, once and for every Cache
-// of it: shuffle and augment after it.
+// those. What is random before it is therefore settled now, also for any other Cache
+// of it until [tf.Seed] is given another seed: shuffle and augment after it.
 func (d *Dataset) Cache() *Dataset {
 	d.mustExist("Cache")
 	key := tf.RandomKey()

@@ -164,6 +164,21 @@ func TestACacheStaysAlignedWithOtherUses(t *testing.T) {
 	}
 }
 
+func TestEachSeedSettlesACacheOfItsOwn(t *testing.T) {
+	d := count(1).Map(noisy)
+	var caches []*Dataset
+	for _, seed := range []int{1, 2, 1} {
+		tf.Seed(seed)
+		caches = append(caches, d.Cache())
+	}
+	if a, b, again := must(listed(caches[0])), must(listed(caches[1])), must(listed(caches[2])); a == b || a != again {
+		t.Errorf("got %s, %s and %s", a, b, again)
+	}
+	if got := noticesOf(func() { Zip(caches[0], caches[1]) }); !strings.Contains(got, "different seeds") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAnUnfinishedCacheStartsAlike(t *testing.T) {
 	d := count(9).Shuffle(9).Map(noisy)
 	for _, c := range []*Dataset{d.Cache(), d.Repeat(2).Cache()} {
