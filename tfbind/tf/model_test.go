@@ -186,6 +186,19 @@ func TestAnUnknownSizeDecidesNothingUnseen(t *testing.T) {
 	}
 }
 
+func TestAFunctionMayRefuseTheSizesThatASaveTries(t *testing.T) {
+	save := func(isBad func(s []int) bool) error {
+		return tf.SaveModel(t.TempDir(), tf.Function(func(x *tf.Tensor) *tf.Tensor {
+			if isBad(x.Shape()) {
+				panic("bad sizes")
+			}
+			return x.Neg()
+		}), tf.Input("x", tf.Float32, -1, -1))
+	}
+	wantPrinted(t, save(func(s []int) bool { return s[0] != s[1] }), "<nil>")
+	wantErrorWith(t, save(func(s []int) bool { return s[0] > 0 }), "panics for each size")
+}
+
 func TestAFailedSaveLeavesTheEarlierModel(t *testing.T) {
 	t.Chdir(t.TempDir())
 	w := tf.Variable(1.0)

@@ -35,24 +35,31 @@ type sizesByAxis []int
 
 func (s sizesByAxis) at(axis int) int { return s[min(axis, len(s)-1)] }
 
-// trialSizes are odd, even, 1, equal, rising and falling, since Go code tests for each.
-var trialSizes = []sizesByAxis{{5}, {3, 7, 4, 6}, {2, 64}, {6, 2}, {1}}
+// trialSizes are odd, even, equal, rising, falling and a batch of one, since Go code tests for each.
+var trialSizes = []sizesByAxis{{5}, {3, 7, 4, 6}, {2, 64}, {6, 2}, {1, 3}}
 
 // checkUnknownSizes panics unless body, which is f's trace for inputs, is right for any size.
 func (f *Func) checkUnknownSizes(body *Graph, inputs []Spec) {
 	if !body.toldUnknown.Load() {
 		return
 	}
+	anyTaken := false
 	sameWith := func(pretend sizesByAxis, anyFloats bool) (same bool) {
-		return Try(func() {
-			same = tracePairing{map[*Tensor]*Tensor{}, anyFloats}.same(body.trace, f.traceFor(inputs, pretend).trace)
-		}) == nil && same
+		isRefused := refuses(func() {
+			_ = Try(func() {
+				same = tracePairing{map[*Tensor]*Tensor{}, anyFloats}.same(body.trace, f.traceFor(inputs, pretend).trace)
+			})
+		})
+		anyTaken = anyTaken || !isRefused
+		return same || isRefused
 	}
 	const large = 4099
 	var fault string
 	switch at := slices.IndexFunc(trialSizes, func(sizes sizesByAxis) bool { return !sameWith(sizes, false) }); {
 	case at < 0 && !sameWith(sizesByAxis{large}, false):
 		fault = "it runs other ops when that size is large"
+	case at < 0 && !anyTaken:
+		fault = "panics for each size that was tried in its place"
 	case at < 0:
 	case sameWith(trialSizes[at], true): // which made-up inputs might not show
 		fault = "computes a floating-point constant from it"
@@ -62,6 +69,13 @@ func (f *Func) checkUnknownSizes(body *Graph, inputs []Spec) {
 	if fault != "" {
 		panic(errorf("", nil, "the function uses the -1 that Shape, Size or Rank gives for an unknown size, and %s; take the size at run time from op.Shape, or give it in tf.Input", fault))
 	}
+}
+
+// refuses reports whether trace panics, as a function may that checks a made-up size.
+func refuses(trace func()) (panicked bool) {
+	defer func() { panicked = recover() != nil }()
+	trace()
+	return false
 }
 
 // tracePairing maps the nodes of one trace to their twins in another.
@@ -133,7 +147,7 @@ func (f *Func) compareOnSamples(general *trace, inputs []Spec) (fault string) {
 	for _, sizes := range trialSizes {
 		specs, samples := sampleInputs(inputs, sizes)
 		var want []*Tensor
-		if Try(func() { want = f.Trace(specs...).trace.dryRun(samples) }) != nil {
+		if refuses(func() { want = f.Trace(specs...).trace.dryRun(samples) }) {
 			continue
 		}
 		err := Try(func() {
