@@ -35,7 +35,7 @@ func Decimal(r rune) CSVOption { return func(o *csvOptions) { o.Decimal = r } }
 // it is the first with a name for every column.
 func HeaderRow(line int) CSVOption { return func(o *csvOptions) { o.HeaderRow = line } }
 
-// ColumnNames names the columns of a file that has no header.
+// ColumnNames names the columns of a file that has no header, or renames those of [HeaderRow].
 func ColumnNames(names ...string) CSVOption { return func(o *csvOptions) { o.Names = names } }
 
 // NoHeader says that a file has no header, and calls its columns "0", "1" and so on.

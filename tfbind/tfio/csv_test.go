@@ -88,7 +88,6 @@ func TestCSVErrorsNameTheCauseAndPlace(t *testing.T) {
 		"PK\x03\x04\x00":                          {"not CSV"},
 		"1,2,pear\n3,4,apple\n":                   {"row 1", "ColumnNames"},
 		"nan,1\n2,3\n":                            {"row 1", "looks like data"},
-		"age height\n10 140\n12 150\n":            {"row 2", "Separator(' ')"},
 		"length,weight,kind\n1,2,a\n":             {`no column "mass"`, `"weight"`},
 		"length,mass,mass,kind\n1,2,3,a\n":        {"columns 2 and 3"},
 		header + "1,2,a\n\n1,2 kg,b\n":            {`row 4, column 2 ("mass")`, `"2 kg"`},
@@ -196,14 +195,17 @@ func TestColumnNamesReplaceAHeaderRow(t *testing.T) {
 	wantSame(t, "y", must(table.Column(tf.Int64, "y")), tf.Const([]int{2}))
 }
 
-func TestATitleThatMayBeTheHeaderGetsANotice(t *testing.T) {
+func TestWhatMayBeMisreadGetsANotice(t *testing.T) {
 	var notices []string
 	notice.Forget()
 	notice.SetPrinter(func(text string) { notices = append(notices, text) })
 	defer notice.SetPrinter(notice.ToStderr)
-	must(tableOf(t, "Report\nid,text,label\nr1,good,pos\n"))
+	for _, clear := range []string{"Report\nid,text,label\nr1,good,pos\n", "Exported,today\na,b,c\n1,2,3\n", "Growth rate\n5 %\n", "income\n45 000\n"} {
+		must(tableOf(t, clear))
+	}
+	must(tableOf(t, "age height\n10 140\n12 150\n"))
 	must(tableOf(t, "text,label\nr1,good,pos\nr2,bad,neg\n"))
-	if len(notices) != 1 || !strings.Contains(notices[0], "row 1 is taken for a title") {
+	if len(notices) != 2 || !strings.Contains(notices[0], "Separator(' ')") || !strings.Contains(notices[1], "row 1 is taken for a title") {
 		t.Errorf("got %q", notices)
 	}
 }

@@ -78,7 +78,7 @@ func Read(file *textfile.Lines, o Options, size int, yield func(*Sheet) bool) er
 		return errors.New("the file has no rows")
 	}
 	whole := Sheet{Names: o.Names, separator: r.separator, Decimal: o.Decimal}
-	if o.Names == nil && !o.NoHeader || o.HeaderRow != 0 {
+	if !o.NoHeader && (o.Names == nil || o.HeaderRow != 0) {
 		at, err := findHeader(rows, o.HeaderRow)
 		if err != nil {
 			return err
@@ -86,8 +86,8 @@ func Read(file *textfile.Lines, o Options, size int, yield func(*Sheet) bool) er
 		header = new(rows[at])
 		rows = slices.DeleteFunc(rows[at+1:], func(r Row) bool { return isComment(r, *header) })
 	}
-	if o.Separator == 0 && mayBeSpaced(header, rows) {
-		return fmt.Errorf("row %d: %q could be one number or several; say tfio.Separator(' ') for several, or tfio.Separator(',') for one", rows[0].Line, rows[0].Cells[0])
+	if o.Separator == 0 && r.separator == ',' && mayBeSpaced(header, rows) {
+		notice.Give("%q in row %d is read as one number; if it is several, say tfio.Separator(' ')", rows[0].Cells[0], rows[0].Line)
 	}
 	switch {
 	case o.Names != nil:
@@ -161,7 +161,9 @@ func mayBeSpaced(header *Row, rows []Row) bool {
 	}
 	spaces := strings.Count(rows[0].Cells[0], " ")
 	fits := func(r Row) bool { return len(r.Cells) == 1 && strings.Count(r.Cells[0], " ") == spaces }
-	return spaces > 0 && (header == nil || fits(*header)) && !slices.ContainsFunc(rows, func(r Row) bool { return !fits(r) || !isNumber(r.Cells[0]) })
+	return spaces > 0 && (header == nil || fits(*header)) && !slices.ContainsFunc(rows, func(r Row) bool {
+		return !fits(r) || !isNumber(r.Cells[0]) || strings.HasSuffix(r.Cells[0], "%")
+	})
 }
 
 // isComment reports a note that starts with # and is too short to be a row.
@@ -210,7 +212,7 @@ func findHeader(rows []Row, line int) (int, error) {
 		}
 		return 0, fmt.Errorf("row %d holds numbers, so it looks like data and not like a header; %s", rows[at].Line, fix)
 	}
-	if at > 0 && namesMost(rows[at-1], rows[at]) {
+	if at > 0 && namesMost(rows[at-1], rows[at]) && !hasTextAboveNumber(rows[at:]) {
 		notice.Give("row %d is taken for a title, and row %d for the header; if that is data, say tfio.SkipRows(%d) and tfio.ColumnNames",
 			rows[at-1].Line, rows[at].Line, rows[at].Line-1)
 	}
@@ -226,17 +228,17 @@ func namesMost(title, header Row) bool {
 // looksLikeData reports whether the first row has numbers, and no text that
 // stands above a number.
 func looksLikeData(rows []Row) bool {
-	numbers := false
+	return slices.ContainsFunc(rows[0].Cells, isNumber) && !hasTextAboveNumber(rows)
+}
+
+func hasTextAboveNumber(rows []Row) bool {
 	for i, cell := range rows[0].Cells {
-		switch {
-		case isNumber(cell):
-			numbers = true
-		case numberWords[strings.ToLower(cell)] != "": // such as nan or true, which may be either
-		case !IsMissing(cell) && len(rows) > 1 && i < len(rows[1].Cells) && isNumber(rows[1].Cells[i]):
-			return false
+		isText := !isNumber(cell) && !IsMissing(cell) && numberWords[strings.ToLower(cell)] == ""
+		if isText && len(rows) > 1 && i < len(rows[1].Cells) && isNumber(rows[1].Cells[i]) {
+			return true
 		}
 	}
-	return numbers
+	return false
 }
 
 // dropFooter removes the rows that the user calls a footer. Left to itself it
