@@ -127,7 +127,7 @@ func (e *execution) part(text string, isLast bool) *engine.Error {
 	}()
 	compiler.Prepare(e.ctx, e.out.Untimed)
 	e.sources.Add(cell.Cell)
-	e.tests.add(cell.Cell)
+	e.tests.add(cell.Cell, e.scope)
 	if isLast {
 		body = e.withTests(body)
 	}

@@ -3,22 +3,29 @@ package interp
 import (
 	"fmt"
 	"go/ast"
-	"go/types"
 	"reflect"
 	"slices"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltest"
+	"github.com/tfrepl/tfrepl/interp/internal/check"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/source"
+	"github.com/tfrepl/tfrepl/interp/lower"
 )
 
 // cellTests is what all the parts of a cell have for %test.
 type cellTests struct {
-	runs  []string // the options of each %test line
-	names []string // of the tests and benchmarks
+	runs      []string // the options of each %test line
+	functions []testFunction
 }
 
-func (t *cellTests) add(part *source.Cell) {
+type testFunction struct {
+	name   string
+	symbol *lower.Symbol // nil if it is generic
+}
+
+// add takes a part whose names scope has just been given.
+func (t *cellTests) add(part *source.Cell, scope *check.Scope) {
 	for _, line := range part.Commands {
 		if line.Name == "%test" {
 			t.runs = append(t.runs, line.Args)
@@ -26,9 +33,14 @@ func (t *cellTests) add(part *source.Cell) {
 	}
 	for _, decl := range part.Decls {
 		fn, isFunc := decl.(*ast.FuncDecl)
-		if isFunc && fn.Recv == nil && celltest.IsTest(fn.Name.Name) && !slices.Contains(t.names, fn.Name.Name) {
-			t.names = append(t.names, fn.Name.Name)
+		if !isFunc || fn.Recv != nil || !celltest.IsTest(fn.Name.Name) {
+			continue
 		}
+		added := testFunction{name: fn.Name.Name}
+		if fn.Type.TypeParams == nil {
+			added.symbol = scope.Lookup(added.name).Symbol
+		}
+		t.functions = append(slices.DeleteFunc(t.functions, func(f testFunction) bool { return f.name == added.name }), added)
 	}
 }
 
@@ -38,7 +50,7 @@ func (e *execution) withTests(body func()) func() {
 	return func() {
 		body()
 		for _, args := range e.tests.runs {
-			err := e.runTests(args)
+			err := e.tests.run(args)
 			if machine.CurrentRun().IsInterrupted() {
 				machine.Stop()
 			}
@@ -49,18 +61,14 @@ func (e *execution) withTests(body func()) func() {
 	}
 }
 
-func (e *execution) runTests(args string) error {
+func (t *cellTests) run(args string) error {
 	var suite celltest.Suite
-	for _, name := range e.tests.names {
-		binding := e.scope.Lookup(name)
-		if binding == nil { // a later %reset has forgotten it
-			continue
-		}
+	for _, f := range t.functions {
 		var value reflect.Value
-		if fn, isFunc := binding.Object.(*types.Func); isFunc && fn.Signature().TypeParams() == nil {
-			value = binding.Symbol.Function()
+		if f.symbol != nil {
+			value = f.symbol.Function()
 		}
-		if err := suite.Add(name, value); err != nil {
+		if err := suite.Add(f.name, value); err != nil {
 			return err
 		}
 	}
