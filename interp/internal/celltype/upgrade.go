@@ -42,9 +42,6 @@ func (u *upgrader) walk(v reflect.Value) {
 			return
 		}
 		held, changed := u.upgraded(Current(v.Elem()))
-		if old, isType := held.Interface().(reflect.Type); isType && Of(old) != nil && Of(old).Public() != old {
-			held, changed = reflect.ValueOf(Of(old).Public()), true
-		}
 		if (changed || held.Type() != v.Elem().Type()) && held.Type().Implements(v.Type()) {
 			v.Set(held)
 			u.changes++
@@ -97,9 +94,14 @@ func (u *upgrader) walkMap(m reflect.Value) {
 func (u *upgrader) walkSyncMap(m *sync.Map) {
 	for oldKey, oldElem := range m.Range {
 		entry, changed := u.upgraded(reflect.ValueOf([2]any{oldKey, oldElem}))
-		if changed {
+		if _, isFound := m.Load(oldKey); !changed || !isFound { // a NaN key is not
+			continue
+		}
+		// Other goroutines must find the entry all the while.
+		key := entry.Index(0).Interface()
+		m.Store(key, entry.Index(1).Interface())
+		if key != oldKey {
 			m.Delete(oldKey)
-			m.Store(entry.Index(0).Interface(), entry.Index(1).Interface())
 		}
 	}
 }
