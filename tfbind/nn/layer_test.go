@@ -169,6 +169,54 @@ func TestFrozenPassesGradientsButTakesNone(t *testing.T) {
 	}
 }
 
+func TestAFrozenLayerRunsOnce(t *testing.T) {
+	calls, x := tf.Variable(float32(0)), tf.Ones(1, 3)
+	noisy := nn.Frozen(nn.Lambda(func(x *tf.Tensor) *tf.Tensor { return x.Mul(tf.RandomNormal(1, 3)).Mul(calls.AssignAdd(1)) }))
+	var y *tf.Tensor
+	_, grads := tf.Gradients(func() *tf.Tensor { y = noisy.Forward(x, true); return y.Sum() }, x)
+	wantClose(t, "the slope", grads[0], y)
+	wantClose(t, "the calls", calls, tf.Const(float32(1)))
+}
+
+func TestFrozenHoldsWhereverAVariableIsRead(t *testing.T) {
+	w, x := tf.Variable(float32(3)), tf.Const(float32(2))
+	times := func(x *tf.Tensor) *tf.Tensor { return x.Mul(w) }
+	traced := tf.Function(times)
+	inBranch := func(f func(*tf.Tensor) *tf.Tensor) func(*tf.Tensor) *tf.Tensor {
+		return func(x *tf.Tensor) *tf.Tensor {
+			return tf.Cond(x.Greater(0), func() *tf.Tensor { return f(x) }, func() *tf.Tensor { return x })
+		}
+	}
+	held := func(f func(*tf.Tensor) *tf.Tensor) func(*tf.Tensor) *tf.Tensor {
+		return func(x *tf.Tensor) *tf.Tensor { return nn.Frozen(nn.Lambda(f)).Forward(x, true) }
+	}
+	for name, f := range map[string]func(*tf.Tensor) *tf.Tensor{
+		"a function":      held(func(x *tf.Tensor) *tf.Tensor { return traced.Call(x) }),
+		"a branch":        held(inBranch(times)),
+		"a traced branch": held(func(x *tf.Tensor) *tf.Tensor { return tf.Function(inBranch(times)).Call(x) }),
+		"within a branch": inBranch(held(times)),
+		"the variable":    func(x *tf.Tensor) *tf.Tensor { return x.Mul(held(func(*tf.Tensor) *tf.Tensor { return w })(x)) },
+		"a loop": held(func(x *tf.Tensor) *tf.Tensor {
+			return tf.While(func(y *tf.Tensor) *tf.Tensor { return y.Less(5) }, times, x)[0]
+		}),
+		"a custom gradient": held(func(x *tf.Tensor) *tf.Tensor {
+			return tf.CustomGradient(times(x), func(g *tf.Tensor) []*tf.Tensor { return []*tf.Tensor{g.Mul(w), g.Mul(x)} }, x, w)
+		}),
+	} {
+		gradients := func(x *tf.Tensor) []*tf.Tensor {
+			_, grads := tf.Gradients(func() *tf.Tensor { return f(x) }, x, w)
+			return grads
+		}
+		for _, grads := range [][]*tf.Tensor{gradients(x), tf.Function(gradients).CallAll(x)} {
+			if grads[0].Item() != 3 || grads[1] != nil {
+				t.Errorf("%s: got %v", name, grads)
+			}
+		}
+	}
+	_, grads := tf.Gradients(func() *tf.Tensor { return traced.Call(x) }, w)
+	wantClose(t, "outside", grads[0], x)
+}
+
 type scale struct{ k *tf.Tensor }
 
 func (s *scale) Forward(x *tf.Tensor, _ bool) *tf.Tensor { return x.Mul(s.k) }

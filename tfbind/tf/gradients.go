@@ -157,6 +157,9 @@ func CustomGradient(y *Tensor, backward func(upstream *Tensor) []*Tensor, inputs
 	}
 	markOpaque()
 	y = y.value()
+	if currentScope().holding {
+		inputs = valuesOf(inputs) // or the rule would reach a variable past its reads
+	}
 	result := y.awaitingRule()
 	tell(&customRule{name: op, replaced: y, backward: backward}, inputs, []*Tensor{result})
 	return result

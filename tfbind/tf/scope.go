@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tfrepl/tfrepl/tfbind/hook/goid"
+	"github.com/tfrepl/tfrepl/tfbind/internal/watch"
 )
 
 // scope is what a goroutine's ops take from their surroundings. A variable read
@@ -15,6 +16,7 @@ type scope struct {
 	site   *site // of all its ops, if they are not the caller's own
 
 	eagerly bool // its ops are meant to run just once, whatever is being traced
+	holding bool // no gradient reaches a variable through its reads
 }
 
 var (
@@ -50,6 +52,14 @@ func (s scope) run(f func()) {
 // Eagerly runs f outside any trace: its ops run at once, and only this once. A
 // layer that makes its weights during its first call does so in here.
 func Eagerly(f func()) { scope{device: currentScope().device, eagerly: true}.run(f) }
+
+func init() {
+	watch.HoldVariables = func(f func()) {
+		s := currentScope()
+		s.holding = true
+		s.run(f)
+	}
+}
 
 // graphFor returns the graph that an op joins, or nil if it runs eagerly.
 func (s scope) graphFor(op string, inputs []*Tensor) *Graph {

@@ -63,6 +63,7 @@ func (g *Graph) follow(op, device string, body func() []*Tensor) {
 	defer openTraces.Add(^uint32(0))
 	defer g.trace.ended.Store(true)
 	s := scope{trace: g, device: device, site: currentScope().site}
+	s.holding = g.trace.outer != nil && currentScope().holding // a function's own trace serves other callers too
 	s.run(func() {
 		for _, t := range body() {
 			if t != nil {

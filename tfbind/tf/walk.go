@@ -119,6 +119,6 @@ func (w *walker) planOf(tr *trace) *plan {
 
 // assigns reports whether s may change a variable.
 func (s step) assigns() bool {
-	reads := slices.Contains([]string{"ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape"}, s.kernel.def.Name)
+	reads := readsVariable(s.kernel.def.Name) || s.kernel.def.Name == "VariableShape"
 	return !reads && slices.ContainsFunc(s.inputs, (*Tensor).IsVariable)
 }

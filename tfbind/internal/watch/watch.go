@@ -67,5 +67,9 @@ var (
 	Trainable  func(variable any) bool
 )
 
+// HoldVariables runs f so that no gradient reaches a variable through what f reads of it.
+// Package tf sets it.
+var HoldVariables func(f func())
+
 // NaNChecks counts the calls of tf.CheckNaN that are running.
 var NaNChecks atomic.Int32
