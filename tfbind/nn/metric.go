@@ -83,7 +83,7 @@ func AUC(y, logits *tf.Tensor) *tf.Tensor {
 		scores = scores.Reshape(1, -1)
 	} else {
 		if !areProbabilities(logits) {
-			scores = scores.LogSoftmax()
+			scores = logProbabilities(scores)
 		}
 		scores, isOwn = scores.Reshape(-1, classes).Transpose(), labels.Reshape(1, -1).Equal(tf.Arange(classes).Reshape(-1, 1))
 	}
@@ -95,6 +95,14 @@ func AUC(y, logits *tf.Tensor) *tf.Tensor {
 	areas := apply("DivNoNan", nil, tf.Where(isOwn, halfWins, 0).Sum(1).Cast(tf.Float64), pairs.Mul(2))
 	occurring := pairs.Greater(0).Sum().Cast(tf.Float64)
 	return tf.Where(scores.IsNaN().Any().Or(occurring.Equal(0)), math.NaN(), areas.Sum().Div(occurring.Maximum(1)))
+}
+
+// logProbabilities is LogSoftmax, which would round those of confident classes to one value, 0.
+func logProbabilities(logits *tf.Tensor) *tf.Tensor {
+	shifted := logits.Sub(logits.MaxKeepDims(-1))
+	isTop := shifted.Equal(0)
+	ties := isTop.Cast(shifted.DType()).SumKeepDims(-1).Sub(1)
+	return shifted.Sub(tf.Where(isTop, 0, shifted.Exp()).SumKeepDims(-1).Add(ties).Log1p())
 }
 
 // Whole returns a metric that [Trainer] computes once for each pass, from the

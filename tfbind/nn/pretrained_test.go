@@ -10,6 +10,7 @@ import (
 
 	"github.com/tfrepl/tfrepl/tfbind/nn"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
+	"github.com/tfrepl/tfrepl/tfbind/tfio"
 )
 
 // kerasConv is Conv2D, BatchNormalization, SiLU, a global pool and Dense(2), as Keras 3 exported them.
@@ -39,6 +40,25 @@ func trained(model nn.Layer, f func()) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+func TestFreezeIfHoldsAVariableInABranch(t *testing.T) {
+	a, b := tf.Variable(float32(2)), tf.Variable(float32(5))
+	model := saved(t, func(x *tf.Tensor) *tf.Tensor {
+		return tf.Cond(x.Sum().Greater(0), func() *tf.Tensor { return x.Mul(a).Mul(b) }, func() *tf.Tensor { return x })
+	}, tf.Input("x", tf.Float32, -1, 1))
+	held, free := model.Variables()[0].Name(), model.Variables()[1].Name()
+	layer := must(nn.Pretrained(model, "serving_default", nn.FreezeIf(func(name string) bool { return name == held })))
+	trainer := nn.Trainer{Model: layer, Loss: nn.MSE, Optimizer: nn.AdamW(0.1)}
+	if got := trained(layer, func() { must(trainer.Fit(nn.Batches(tf.Ones(2, 1), tf.Ones(2, 1), 2))) }); !slices.Equal(got, []string{free}) {
+		t.Errorf("trained %q, want %s", got, free)
+	}
+}
+
+func TestAPretrainedLayerTakesNoWeightsByOrder(t *testing.T) {
+	layer, path := must(nn.Pretrained(kerasConv(t), "serving_default")), filepath.Join(t.TempDir(), "w.npz")
+	check(tfio.Save(path, layer.Weights()))
+	wantError(t, nn.LoadWeights(path, layer), "by name")
 }
 
 func TestFineTuningChangesOnlyWhatIsNotHeld(t *testing.T) {

@@ -43,6 +43,7 @@ func TestMetricsCoverTheWholeDataset(t *testing.T) {
 	wantClose(t, "a traced function's result", nn.Recall(sixLabels, tf.Function((*tf.Tensor).Sigmoid).Call(sixLogits)), 0.5)
 	wantClose(t, "logits from 0 to 1", nn.Recall(sixLabels, sixLogits.Sigmoid().Mul(1)), 1)
 	wantClose(t, "top 2", nn.TopKAccuracy(2)(tf.Const([]int{0, 1, 2}), tf.Const([]float32{1, 2, 3}).Tile(3, 1)), 2.0/3)
+	wantClose(t, "the AUC of confident logits", nn.AUC(tf.Const([]int{0, 0, 1, 1}), tf.Const([][]float32{{60, 0}, {50, 0}, {45, 0}, {40, 0}})), 1)
 	if auc := nn.AUC(tf.Ones(6), sixLogits).Item(); !math.IsNaN(auc) {
 		t.Errorf("got %v for one class", auc)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tfrepl/tfrepl/tfbind/hook/notice"
 	"github.com/tfrepl/tfrepl/tfbind/tf"
 )
 
@@ -156,7 +157,10 @@ func (l *runLogs) write(report Report, t Trainer) error {
 		}
 		errs = append(errs, w.Scalar("epoch_"+plain, report.Values[name], report.Epoch))
 	}
-	weights := NamedWeights(t.Model)
+	var weights map[string]*tf.Tensor
+	if err := tf.Try(func() { weights = NamedWeights(t.Model) }); err != nil {
+		notice.Give("LogDir gets no histograms of the weights, because of %v", err)
+	}
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
 		if isFloat(weights[name]) {
 			errs = append(errs, l.train.Histogram(name, weights[name], report.Epoch))

@@ -365,3 +365,11 @@ func TestMistakesAreRefusedBeforeTheFirstStep(t *testing.T) {
 	trainer.Model, trainer.Loss = nn.Sequential(nn.Dense(1), nn.Sigmoid()), nn.MSE
 	must(trainer.Fit(data))
 }
+
+func TestLayersOfOneNameCostOnlyTheHistograms(t *testing.T) {
+	net := nn.Sequential(nn.Dense(2, nn.Name("proj")), nn.Dense(2, nn.Name("proj")))
+	trainer := nn.Trainer{Model: net, Loss: nn.MSE, Optimizer: nn.SGD(0.1), LogDir: t.TempDir()}
+	if told := notices(func() { must(trainer.Fit(nn.Batches(tf.Ones(2, 2), tf.Ones(2, 2), 2))) }); !strings.Contains(told, "no histograms") {
+		t.Errorf("got the notices %q", told)
+	}
+}

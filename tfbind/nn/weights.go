@@ -118,8 +118,8 @@ func SaveWeights(path string, model Layer) error {
 // LoadWeights sets the weights of a model that has been called from a file of
 // named tensors. A name is one of [NamedWeights], perhaps after those of enclosing
 // models, as in "sequential/dense/kernel". The arr_0, arr_1 and so on of NumPy's
-// savez go by the order of Weights. Numbers are converted to the model's width,
-// if they fit it.
+// savez go by the order of Weights, unless the model has a [Pretrained] layer.
+// Numbers are converted to the model's width, if they fit it.
 //
 // Unless the file has just the model's weights, in their shapes, nothing changes.
 func LoadWeights(path string, model Layer) error {
@@ -134,6 +134,10 @@ func LoadWeights(path string, model Layer) error {
 }
 
 func assignNamed(model Layer, file map[string]*tf.Tensor) error {
+	isPretrained := func(l Layer) bool { _, ok := l.(*pretrained); return ok }
+	if file["arr_0"] != nil && slices.ContainsFunc(allLayers(model, true), isPretrained) {
+		return errors.New("its tensors go by order, and a Pretrained layer's weights are not in Keras's; save them by name, as in a .safetensors file")
+	}
 	named := NamedWeights(model)
 	keys, err := matchNames(named, distinct(model.Weights()), file)
 	if err != nil {
