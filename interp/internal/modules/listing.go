@@ -202,6 +202,11 @@ func (l *listing) identify(w *workspace) error {
 			}
 		}
 		p.identity = fmt.Sprintf("%x", digest.Sum(nil)[:12])
+		// An edit that is taken back is an edit too, after which the package starts afresh.
+		for p.editable && process.replaced[p.identity] {
+			fmt.Fprintln(digest, "again")
+			p.identity = fmt.Sprintf("%x", digest.Sum(nil)[:12])
+		}
 		if len(p.SFiles) > 0 {
 			_, p.isPortable = plugins.Lookup(p.portableKey())
 		}

@@ -84,6 +84,7 @@ var process = struct {
 	sync.Mutex
 	identities map[string]string // package path -> identity
 	latest     map[string]string // import path -> the path of the version that came last
+	replaced   map[string]bool   // the identities that a later version has followed
 	served     map[Request]bool  // by package path
 	modules    map[string]held   // besides the engine's own
 	opened     []plugins.Plugin
@@ -94,7 +95,7 @@ var process = struct {
 	// runtime would end the process if it met them again.
 	spoiled map[string]bool
 }{
-	identities: map[string]string{}, latest: map[string]string{}, served: map[Request]bool{},
+	identities: map[string]string{}, latest: map[string]string{}, replaced: map[string]bool{}, served: map[Request]bool{},
 	modules: map[string]held{}, clashing: map[string]bool{}, spoiled: map[string]bool{},
 }
 

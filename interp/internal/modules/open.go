@@ -78,6 +78,9 @@ func (n *Needs) adopt(b *build, typesOnly bool) error {
 			notice.Give("the assembly of %s cannot be loaded into a running program, so its plain Go stands in, which may be slower", p.ImportPath)
 		}
 		if p.Module != nil && !p.isOurs() {
+			if earlier := process.identities[process.latest[p.ImportPath]]; earlier != "" && earlier != p.identity {
+				process.replaced[earlier] = true
+			}
 			process.identities[p.path], process.latest[p.ImportPath] = p.identity, p.path
 			n.hold(b, p.Module)
 		}
