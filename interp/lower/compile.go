@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -12,6 +13,7 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
 	"github.com/tfrepl/tfrepl/interp/internal/machine"
 	"github.com/tfrepl/tfrepl/interp/internal/weaklist"
+	"github.com/tfrepl/tfrepl/interp/symbols"
 )
 
 // A Linker compiles the units of one session, one at a time.
@@ -19,6 +21,10 @@ type Linker struct {
 	tables map[*celltype.Type]weak.Pointer[methodTable]      // of the types whose method sets the machine has
 	locals map[weak.Pointer[types.TypeName]][]*celltype.Type // type arguments of the instance that declares each
 	epoch  int                                               // changes when compiled instances may be stale
+
+	// isDynamic has all the types described so far, and tells which enter or leave an interface.
+	isDynamic map[*celltype.Type]bool
+	additions int // of modules, when those were last joined
 
 	// These decide what stays alive: see lifetime.go.
 	stored       *storedTables
@@ -37,6 +43,7 @@ func NewLinker() *Linker {
 	return &Linker{
 		tables:       map[*celltype.Type]weak.Pointer[methodTable]{},
 		locals:       map[weak.Pointer[types.TypeName]][]*celltype.Type{},
+		isDynamic:    map[*celltype.Type]bool{},
 		stored:       new(storedTables),
 		instantiated: map[*Symbol]bool{},
 	}
@@ -70,6 +77,10 @@ type compilation struct {
 	queue     []*ssa.Function
 	owner     *ssa.Function // being lowered
 	pos       token.Pos     // being lowered
+	// causes has the place in a cell that first led to each function to lower.
+	causes map[*ssa.Function]token.Pos
+
+	boxedOrAsserted map[*celltype.Type]bool
 
 	stale     []*methodTable // those to make again, because methods have changed
 	tableDone map[*celltype.Type]*methodTable
@@ -93,6 +104,9 @@ func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 		origins:   map[ast.Node]any{},
 		instances: map[*ssa.Function]*instance{},
 		tableDone: map[*celltype.Type]*methodTable{},
+		causes:    map[*ssa.Function]token.Pos{},
+
+		boxedOrAsserted: map[*celltype.Type]bool{},
 	}
 	if err := c.run(); err != nil {
 		for _, undo := range c.undos {
@@ -107,6 +121,7 @@ func (l *Linker) Compile(unit *Unit) (outdated bool, err error) {
 		for _, table := range c.toStore {
 			l.store(table)
 		}
+		c.joinTypes()
 	})
 	for _, decl := range unit.Funcs {
 		fn := unit.Info.Defs[decl.Name].(*types.Func)
@@ -163,7 +178,19 @@ func (c *compilation) run() (err error) {
 }
 
 func (c *compilation) refuse(format string, args ...any) {
-	panic(&Refusal{c.pos, fmt.Sprintf(format, args...)})
+	message := fmt.Sprintf(format, args...)
+	if at := symbols.Fset.Position(c.pos); c.cause() != c.pos && at.IsValid() {
+		message += fmt.Sprintf(" (in the generic code at %s:%d)", at.Filename, at.Line)
+	}
+	panic(&Refusal{c.cause(), message})
+}
+
+// cause returns the place in a cell that is being lowered, or that has led to what is.
+func (c *compilation) cause() token.Pos {
+	if file := c.root.File; file != nil && file.Base() <= int(c.pos) && int(c.pos) <= file.Base()+file.Size() {
+		return c.pos
+	}
+	return cmp.Or(c.causes[c.owner], c.pos)
 }
 
 func isGeneric(fn *types.Func) bool {

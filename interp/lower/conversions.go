@@ -29,12 +29,12 @@ func (t *translator) coerce(e ir.Expr, to reflect.Type) ir.Expr {
 
 func (t *translator) requireLayout(a, b reflect.Type) {
 	if !celltype.SameLayout(a, b) {
-		t.refuseInterface()
+		t.refuseInterface("a compiled package's type")
 	}
 }
 
-func (c *compilation) refuseInterface() {
-	c.refuse("this uses an unnamed or generic interface type inside a compiled package's type, which cannot be interpreted")
+func (c *compilation) refuseInterface(holder string) {
+	c.refuse("this uses an unnamed or generic interface type inside %s, which cannot be interpreted", holder)
 }
 
 // changeType converts between two types with one underlying type.
@@ -76,6 +76,7 @@ func (t *translator) box(boxed *ssa.MakeInterface) {
 				t.refuse("a cell's type cannot be interpreted as a value of %v, which has unexported methods", iface)
 			}
 		}
+		t.boxedOrAsserted[described] = true
 		t.needMethods(boxed.X.Type(), !t.isOnlyLent(boxed))
 		t.apply(boxed, operation.Box{Value: described, Interface: iface}, t.value(boxed.X))
 	}

@@ -88,6 +88,7 @@ func (t *translator) assertion(assertion *ssa.TypeAssert) {
 	if checksReceiver(assertion) {
 		t.guardNil(x, machine.ErrNilPointer)
 	}
+	t.boxedOrAsserted[t.describe(assertion.AssertedType)] = true
 	t.apply(assertion, operation.Assert{From: t.describe(assertion.X.Type()), To: t.describe(assertion.AssertedType), CommaOK: assertion.CommaOk}, x)
 }
 

@@ -118,6 +118,7 @@ func (c *compilation) describeNamed(t *types.Named) *celltype.Type {
 		}
 		args = append(args, c.locals[local]...)
 	}
+	outerArgs := len(args)
 	for arg := range t.TypeArgs().Types() {
 		args = append(args, c.describe(arg))
 	}
@@ -126,12 +127,13 @@ func (c *compilation) describeNamed(t *types.Named) *celltype.Type {
 	key += types.TypeString(t.Origin().Underlying(), nil)
 
 	described, isNew := celltype.Named(key)
-	if compiled := compiledInstance(name, args, !isNew); compiled != nil {
-		return celltype.Host(compiled)
-	}
 	if isNew && !c.started[described] {
+		if compiled := compiledInstance(name, args); compiled != nil {
+			return celltype.Host(compiled)
+		}
 		c.started[described] = true
 		described.Name, described.PkgPath, described.TypeArgs = name.Pkg().Name()+"."+name.Name(), name.Pkg().Path(), args
+		described.OuterArgs, described.HasNamesake = outerArgs, inGeneric && hasNamesake(name)
 		underlying := c.describe(t.Underlying())
 		described.Kind, described.Underlying = underlying.Kind, underlying
 	}

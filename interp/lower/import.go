@@ -2,7 +2,9 @@ package lower
 
 import (
 	"go/types"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tfrepl/tfrepl/interp/internal/celltype"
@@ -61,19 +63,55 @@ func isHostVariable(v *types.Var) bool {
 }
 
 // compiledInstance returns the instance of a module's generic type that compiled
-// code uses, or nil if it uses none. Cells must use the same, or type assertions
-// would tell the two apart.
-func compiledInstance(name *types.TypeName, args []*celltype.Type, hasOwnForm bool) reflect.Type {
+// code uses, or nil if it uses none. As its storage form, that serves even if cells
+// would lay the type out otherwise.
+func compiledInstance(name *types.TypeName, args []*celltype.Type) reflect.Type {
 	if len(args) == 0 || !isOfModule(name.Pkg()) || name.Parent() != name.Pkg().Scope() {
 		return nil
 	}
 	spelled := (&celltype.Type{Name: name.Pkg().Name() + "." + name.Name(), TypeArgs: args}).String()
-	compiled := rtype.Compiled(name.Pkg().Path(), spelled)
-	if compiled != nil && hasOwnForm {
-		notice.Give("cells used %s before the import of a package that uses it too, so type assertions tell theirs from the package's; restart, and put the imports first", spelled)
-		return nil
+	return rtype.Compiled(name.Pkg().Path(), spelled)
+}
+
+// hasNamesake reports whether a type in a module's generic function shares its name with
+// another that takes type arguments. Their descriptors do not say which is which.
+func hasNamesake(local *types.TypeName) bool {
+	if !isOfModule(local.Pkg()) {
+		return false
 	}
-	return compiled
+	for id, object := range symbols.SourceOf(local.Pkg()).Info.Defs {
+		if _, isType := object.(*types.TypeName); isType && id.Name == local.Name() && id.Pos() != local.Pos() {
+			if named, ok := object.Type().(*types.Named); ok && !isHost(named) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// joinTypes has the types that modules' compiled code has too share its descriptors, or
+// type assertions would tell the two apart. An import reaches those of earlier cells too.
+func (c *compilation) joinTypes() {
+	for _, t := range c.described {
+		c.isDynamic[t] = c.isDynamic[t] || c.boxedOrAsserted[t]
+	}
+	additions, due := symbols.Additions(), maps.Values(c.described)
+	if additions == 0 {
+		return
+	}
+	if additions != c.additions {
+		c.additions, due = additions, maps.Keys(c.isDynamic)
+	}
+	for _, t := range slices.SortedFunc(due, func(a, b *celltype.Type) int { return a.ID() - b.ID() }) {
+		outdated, whyApart := t.Join()
+		c.outdated = c.outdated || outdated
+		if whyApart != "" && c.isDynamic[t] && t.Kind != reflect.Interface {
+			notice.Give("type assertions and == tell the %s of cells from that of compiled code, since %s", t, whyApart)
+		}
+		if t.PkgPath == "unique" && t.IsJoined() && t.TypeArgs[0].Host != reflect.TypeFor[string]() {
+			notice.Give("a %s that cells make never equals one that compiled code makes; compare their values", t)
+		}
+	}
 }
 
 // compiledMember returns a compiled package's function, or its variable,
@@ -90,7 +128,7 @@ func (c *compilation) compiledMember(object types.Object) reflect.Value {
 	}
 	t := c.describe(object.Type())
 	if !t.HasCompiledLayout() {
-		c.refuseInterface()
+		c.refuseInterface("the type of " + object.Pkg().Path() + "." + object.Name())
 	}
 	if _, isFunc := object.(*types.Func); isFunc {
 		return rtype.FuncAt(address, t.Storage())

@@ -63,7 +63,7 @@ func (c *compilation) compiled(fn *ssa.Function) reflect.Value {
 		c.refuse("%s is not available in cells", object.FullName())
 	}
 	if !celltype.CanAdaptFunc(found.Type(), c.signature(fn)) {
-		c.refuseInterface()
+		c.refuseInterface("the type of " + object.FullName())
 	}
 	return celltype.AdaptFunc(override.Of(object.FullName(), found), c.signature(fn))
 }
@@ -89,7 +89,7 @@ func (c *compilation) interpreted(fn *ssa.Function) *machine.Func {
 		c.funcs[fn], needsCode = c.instanceOf(fn, signature)
 	}
 	if needsCode {
-		c.queue = append(c.queue, fn)
+		c.queue, c.causes[fn] = append(c.queue, fn), c.cause()
 	}
 	return c.funcs[fn]
 }
@@ -150,8 +150,11 @@ func (c *compilation) variable(global *ssa.Global) reflect.Value {
 		return symbol.value
 	}
 	v := c.compiledMember(global.Object())
-	if !v.IsValid() || !celltype.SameLayout(v.Type(), pointer.Elem()) {
+	if !v.IsValid() {
 		c.refuse("%s is not available in cells", global)
+	}
+	if !celltype.SameLayout(v.Type(), pointer.Elem()) {
+		c.refuseInterface("the type of " + global.String())
 	}
 	return rtype.Retype(v.Addr(), pointer)
 }

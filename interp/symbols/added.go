@@ -60,6 +60,7 @@ var added = struct {
 	packages     map[string]Added
 	addresses    map[typeName]unsafe.Pointer
 	bindings     map[string]string // import path -> path
+	count        int
 }{
 	descriptions: map[string]*Description{}, packages: map[string]Added{},
 	addresses: map[typeName]unsafe.Pointer{}, bindings: map[string]string{},
@@ -80,6 +81,14 @@ func Add(a Addition) {
 		}
 	}
 	maps.Copy(added.packages, a.Packages)
+	added.count++
+}
+
+// Additions counts the calls of [Add].
+func Additions() int {
+	added.Lock()
+	defer added.Unlock()
+	return added.count
 }
 
 // Bind lets cells import an added package, in place of any earlier version. Code that

@@ -2,10 +2,12 @@ package celltype
 
 import (
 	"fmt"
-	"go/token"
+	"path"
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
 // String names the type as reflect does.
@@ -22,16 +24,17 @@ func (t *Type) format(full bool) string {
 	}
 	switch {
 	case t.Host != nil && full && t.Host.PkgPath() != "":
-		return t.Host.PkgPath() + "." + t.Host.Name()
+		return rtype.SymbolPrefix(t.Host.PkgPath()) + "." + t.Host.Name()
 	case t.Host != nil:
 		return t.Host.String()
 	case t.Name != "":
 		name := t.Name
 		if _, bare, _ := strings.Cut(name, "."); full {
-			name = t.PkgPath + "." + bare
+			name = rtype.SymbolPrefix(t.PkgPath) + "." + bare
 		}
 		if len(t.TypeArgs) > 0 {
-			name += "[" + list(t.TypeArgs, true, ",") + "]"
+			args := list(t.TypeArgs[:t.OuterArgs], true, ",") + ";" + list(t.TypeArgs[t.OuterArgs:], true, ",")
+			name += "[" + strings.Trim(args, ";") + "]"
 		}
 		return name
 	}
@@ -46,6 +49,9 @@ func (t *Type) format(full bool) string {
 	case reflect.Map:
 		return "map[" + t.Key.format(full) + "]" + t.Elem.format(full)
 	case reflect.Chan:
+		if t.Dir == reflect.BothDir && t.Elem.Dir == reflect.RecvDir {
+			return "chan (" + t.Elem.format(full) + ")"
+		}
 		return t.Dir.String() + " " + t.Elem.format(full)
 	case reflect.Func:
 		in, out := list(t.In, full, ", "), list(t.Out, full, ", ")
@@ -59,12 +65,15 @@ func (t *Type) format(full bool) string {
 		return strings.TrimSpace("func(" + in + ") " + out)
 	case reflect.Struct:
 		for _, f := range t.Fields {
-			member := f.Type.format(full)
-			if !f.Embedded {
-				member = f.Name + " " + member
-				if full && f.PkgPath != "" {
-					member = f.PkgPath + "." + member
-				}
+			name, member := f.Name, f.Type.format(full)
+			if full && f.PkgPath != "" {
+				name = rtype.SymbolPrefix(f.PkgPath) + "." + name
+			}
+			switch {
+			case !f.Embedded:
+				member = name + " " + member
+			case full && !f.isNamedAsItsType():
+				member = name + " = " + member
 			}
 			if f.Tag != "" {
 				member += " " + strconv.Quote(f.Tag)
@@ -74,8 +83,12 @@ func (t *Type) format(full bool) string {
 	case reflect.Interface:
 		for _, m := range t.Methods {
 			member := m.Name + strings.TrimPrefix(m.Signature.format(full), "func")
-			if !token.IsExported(m.Name) {
-				member = m.PkgPath + "." + member
+			switch {
+			case m.PkgPath == "":
+			case full:
+				member = rtype.SymbolPrefix(m.PkgPath) + "." + member
+			default:
+				member = path.Base(m.PkgPath) + "." + member
 			}
 			members = append(members, member)
 		}
@@ -84,4 +97,13 @@ func (t *Type) format(full bool) string {
 		return t.Kind.String() + " {}"
 	}
 	return t.Kind.String() + " { " + strings.Join(members, "; ") + " }"
+}
+
+// isNamedAsItsType is false of an embedded instance or alias.
+func (f Field) isNamedAsItsType() bool {
+	spelled := strings.TrimPrefix(f.Type.format(true), "*")
+	if f.PkgPath != "" {
+		return spelled == rtype.SymbolPrefix(f.PkgPath)+"."+f.Name
+	}
+	return strings.HasSuffix(spelled, "."+f.Name) && !strings.ContainsAny(spelled, "[* ")
 }

@@ -64,7 +64,7 @@ func (t *Type) SetMethods(methods map[MethodKey]reflect.Value) (outdated bool) {
 		set.entries[key].Aim(body)
 	}
 	t.methods.Store(set)
-	return !slices.Equal(old.visible(), set.visible()) && t.dropPublic()
+	return !t.isJoined && !slices.Equal(old.visible(), set.visible()) && t.dropPublic()
 }
 
 // AimMethod gives a method that t has or had another body.

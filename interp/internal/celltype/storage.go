@@ -23,6 +23,9 @@ func (t *Type) storageForm() reflect.Type {
 		t.storage = t.Host
 	case t.Underlying == nil:
 		t.storage = t.build((*Type).storageForm)
+		if compiled := t.compiledMap(); compiled != nil && !t.HasOneForm() {
+			t.storage = rtype.WithHasher(t.storage, compiled)
+		}
 	case !t.Underlying.reaches(t, map[*Type]bool{}):
 		t.storage = t.Underlying.storageForm()
 	default:

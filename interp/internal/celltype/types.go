@@ -32,6 +32,10 @@ type Type struct {
 	PkgPath    string
 	TypeArgs   []*Type
 	Underlying *Type
+	// Of a type that a generic function declares, the first OuterArgs of TypeArgs are
+	// the function's. HasNamesake is set if its module has another type of that name.
+	OuterArgs   int
+	HasNamesake bool
 
 	Key, Elem *Type
 	Len       int
@@ -48,6 +52,8 @@ type Type struct {
 	fuller  atomic.Pointer[[]reflect.Type]
 	users   map[*Type]bool // types whose public form is built from this one's
 	methods atomic.Pointer[methodSet]
+
+	isJoined bool // the public form is compiled, and never changes
 }
 
 // A Field is a field of a struct.

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/tfrepl/tfrepl/interp/internal/entry"
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 	"github.com/tfrepl/tfrepl/interp/plugins"
 )
 
@@ -70,7 +71,7 @@ func (b *build) writeMain(d *describer) (flags []string, err error) {
 			case isType && !typeName.IsAlias():
 				typeNames = append(typeNames, member)
 			case !isType:
-				symbol := cmp.Or(d.linknames[path+"."+member], symbolPrefix(path)+"."+member)
+				symbol := cmp.Or(d.linknames[path+"."+member], rtype.SymbolPrefix(path)+"."+member)
 				addresses += m.link(object, fmt.Sprint(name, "_", j), symbol)
 			}
 		}
@@ -140,10 +141,4 @@ func (b *build) reach(path, name, entries string) (declaration, table string, er
 		declaration, table = fmt.Sprintf("%s %q\n", name, path), name+".Table()"
 	}
 	return declaration, table, nil
-}
-
-// symbolPrefix escapes a package's path as the linker's symbols have it.
-func symbolPrefix(path string) string {
-	last := strings.LastIndexByte(path, '/') + 1
-	return path[:last] + strings.ReplaceAll(path[last:], ".", "%2e")
 }

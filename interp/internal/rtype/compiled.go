@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"reflect"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"unsafe"
 )
@@ -32,19 +33,36 @@ func TypeAt(descriptor unsafe.Pointer) reflect.Type { return (*header)(descripto
 
 // Compiled returns the named type of the program or of a plugin that %T prints as
 // name, such as "lo.Entry[string,int]". It returns nil unless there is just one.
-func Compiled(pkgPath, name string) (found reflect.Type) {
+func Compiled(pkgPath, name string) reflect.Type {
+	found := slices.DeleteFunc(Spelled(name), func(t reflect.Type) bool { return t.PkgPath() != pkgPath })
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
+// Spelled returns the types of the program and of its plugins that %T prints as s. An
+// unnamed one may come once for each plugin that has it; all code uses the first.
+func Spelled(s string) (found []reflect.Type) {
 	// The runtime lists only unnamed types, but a named one always has its pointer.
-	for _, pointer := range typesByString("*" + name) {
-		t := pointer.reflectType().Elem()
-		if t.PkgPath() != pkgPath {
-			continue
+	for _, pointer := range typesByString("*" + s) {
+		if t := pointer.reflectType().Elem(); !slices.Contains(found, t) {
+			found = append(found, t)
 		}
-		if found != nil && found != t {
-			return nil
+	}
+	for _, h := range typesByString(s) {
+		if t := h.reflectType(); t.Name() == "" { // a plugin lists its unused copies of named ones too
+			found = append(found, t)
 		}
-		found = t
 	}
 	return found
+}
+
+// SymbolPrefix escapes a package's path as the linker's symbols have it, and the type
+// arguments in the name of an instance.
+func SymbolPrefix(path string) string {
+	last := strings.LastIndexByte(path, '/') + 1
+	return path[:last] + strings.ReplaceAll(path[last:], ".", "%2e")
 }
 
 // PrivateMethod returns a compiled type's unexported method, as a function that

@@ -28,6 +28,40 @@ func mapIterHolds(shift uintptr) bool {
 	return key != nil && uintptr(elem)-uintptr(key) <= 8*4 && *(*int32)(key) == 7 && *(*int32)(elem) == 42
 }
 
+// mapDescriptor is how abi.MapType starts.
+type mapDescriptor struct {
+	header
+	_, _, _ *header // key, element and group
+	hasher  func(key unsafe.Pointer, seed uintptr) uintptr
+}
+
+// Hasher returns the function that a map type hashes its keys with.
+//
+//go:nocheckptr
+func Hasher(mapType reflect.Type) func(key unsafe.Pointer, seed uintptr) uintptr {
+	return (*mapDescriptor)(unsafe.Pointer(headerOf(mapType))).hasher
+}
+
+// WithHasher returns a new type like mapType, which hashes keys as the map type other does.
+//
+//go:nocheckptr
+func WithHasher(mapType, other reflect.Type) reflect.Type {
+	d := New(Spec{String: mapType.String(), Shape: mapType})
+	(*mapDescriptor)(unsafe.Pointer(d.header)).hasher = Hasher(other)
+	return d.Type()
+}
+
+// hasherHolds looks for the word that depends only on the kind of the key.
+//
+//go:nocheckptr
+func hasherHolds(shift uintptr) bool {
+	of := func(h *header) uintptr {
+		return *shifted((*uintptr)(unsafe.Pointer(&(*mapDescriptor)(unsafe.Pointer(h)).hasher)), shift)
+	}
+	hasher := of(headerFor[map[int]int]())
+	return hasher == of(headerFor[map[specimenInt]string]()) && hasher != of(headerFor[map[float64]int]())
+}
+
 // hashesHold fills maps whose types reflect has made, and reads them as compiled code
 // does, which has hash functions of its own.
 func hashesHold(shift uintptr) bool {

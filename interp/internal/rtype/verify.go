@@ -55,6 +55,7 @@ var facts = []fact{
 	{"the register that holds a closure", forwarderHolds},
 	{"runtime.TypeAssertionError", assertionErrorHolds},
 	{"reflect.MapIter", mapIterHolds},
+	{"a map type's hash function", hasherHolds},
 	{"the maps that package reflect makes", hashesHold},
 }
 

@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -140,15 +141,43 @@ func TestUniqueAndHash(t *testing.T) {
 	if one != ourunique.Make("1") || one == ourunique.Make("2") || one.Value() != "1" || ourunique.Make[error](nil).Value() != nil {
 		t.Error("handles do not follow their values")
 	}
-	seed := maphash.MakeSeed()
-	if h := ourmaphash.Comparable(seed, fmt.Sprint(1)); h != ourmaphash.Comparable(seed, "1") || h == ourmaphash.Comparable(seed, "2") {
-		t.Error("hashes do not follow their values")
+	type pair struct {
+		a, b int
+		c    string
 	}
-	var h maphash.Hash
-	empty := h.Sum64()
-	ourmaphash.WriteComparable(&h, 1)
-	if h.Sum64() == empty {
-		t.Error("nothing was written")
+	both := ourunique.Make(pair{1, 2, "c"})
+	runtime.GC()
+	if both != ourunique.Make(pair{1, 2, "c"}) || both == ourunique.Make(pair{}) || both.Value() != (pair{1, 2, "c"}) {
+		t.Error("handles of structs do not follow their values")
+	}
+	if nan := ourunique.Make(math.NaN()); nan == ourunique.Make(math.NaN()) {
+		t.Error("two NaNs have one handle")
+	}
+	hashesAlike(t, "a")
+	hashesAlike(t, 1)
+	hashesAlike(t, 0.5)
+	hashesAlike(t, pair{1, 2, "c"})
+	hashesAlike(t, [2]pair{})
+	hashesAlike[any](t, 1)
+	hashesAlike[error](t, io.EOF)
+}
+
+func hashesAlike[T comparable](t *testing.T, v T) {
+	seed := maphash.MakeSeed()
+	if ourmaphash.Comparable(seed, v) != maphash.Comparable(seed, v) {
+		t.Errorf("Comparable differs for %T", v)
+	}
+	var ours, theirs maphash.Hash
+	ours.SetSeed(seed)
+	theirs.SetSeed(seed)
+	for range 2 {
+		ourmaphash.WriteComparable(&ours, v)
+		maphash.WriteComparable(&theirs, v)
+		ours.WriteString("between")
+		theirs.WriteString("between")
+	}
+	if ours.Sum64() != theirs.Sum64() {
+		t.Errorf("WriteComparable differs for %T", v)
 	}
 }
 

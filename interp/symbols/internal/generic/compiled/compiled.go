@@ -13,9 +13,12 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"sync"
 	"unique"
 	"unsafe"
 	"weak"
+
+	"github.com/tfrepl/tfrepl/interp/internal/rtype"
 )
 
 // Sort is slices.Sort, for a slice of any ordered type.
@@ -74,24 +77,46 @@ func Pull(seq func(yield func() bool)) (next func() bool, stop func()) {
 	return func() bool { _, ok := pull(); return ok }, stop
 }
 
-// Unique is a unique.Handle of any comparable value.
-type Unique struct{ handle unique.Handle[any] }
+// canonical maps a type and a value to a weak.Pointer to the one copy of that value.
+var canonical sync.Map
 
-// MakeUnique is unique.Make.
-func MakeUnique(value any) Unique { return Unique{unique.Make(value)} }
+// Unique returns what unique.Make puts in the handle of the value at pointer. Only for
+// a string is that the same as in compiled code, whose table for a type is generic too.
+func Unique(pointer any) unsafe.Pointer {
+	if s, ok := pointer.(*string); ok {
+		return *(*unsafe.Pointer)(unsafe.Pointer(new(unique.Make(*s))))
+	}
+	v := reflect.ValueOf(pointer).Elem()
+	key := [2]any{v.Type(), v.Interface()}
+	for {
+		if known, ok := canonical.Load(key); ok {
+			if p := known.(weak.Pointer[byte]).Value(); p != nil {
+				return unsafe.Pointer(p)
+			}
+			canonical.CompareAndDelete(key, known)
+		}
+		copied := reflect.New(v.Type())
+		copied.Elem().Set(v)
+		p := (*byte)(copied.UnsafePointer())
+		if !v.Equal(v) { // it has a NaN, and no table would find it again
+			return unsafe.Pointer(p)
+		}
+		entry := weak.Make(p)
+		if _, isTaken := canonical.LoadOrStore(key, entry); !isTaken {
+			runtime.AddCleanup(p, func(key [2]any) { canonical.CompareAndDelete(key, entry) }, key)
+			return unsafe.Pointer(p)
+		}
+	}
+}
 
-// UniqueValue is unique.Handle.Value.
-func UniqueValue(u Unique) any { return u.handle.Value() }
+// MakeWeak returns what weak.Make puts in a weak.Pointer.
+func MakeWeak(pointer any) unsafe.Pointer {
+	return *(*unsafe.Pointer)(unsafe.Pointer(new(weak.Make(address(pointer)))))
+}
 
-// Weak is a weak.Pointer to a value of any type.
-type Weak struct{ pointer weak.Pointer[byte] }
-
-// MakeWeak is weak.Make.
-func MakeWeak(pointer any) Weak { return Weak{weak.Make(address(pointer))} }
-
-// LoadWeak is weak.Pointer.Value, with the result stored through a **T.
-func LoadWeak(w Weak, result any) {
-	*(**byte)(reflect.ValueOf(result).UnsafePointer()) = w.pointer.Value()
+// LoadWeak is weak.Pointer.Value, for a result of [MakeWeak].
+func LoadWeak(w unsafe.Pointer) unsafe.Pointer {
+	return unsafe.Pointer((*weak.Pointer[byte])(unsafe.Pointer(&w)).Value())
 }
 
 // AddCleanup is runtime.AddCleanup, for a cleanup that already holds arg.
@@ -105,11 +130,22 @@ func AddCleanup(pointer any, cleanup func(), arg any) runtime.Cleanup {
 
 func address(pointer any) *byte { return (*byte)(reflect.ValueOf(pointer).UnsafePointer()) }
 
-// Hash is maphash.Comparable.
-func Hash(seed maphash.Seed, value any) uint64 { return maphash.Comparable(seed, value) }
+// Hash is maphash.Comparable of the value at pointer. That uses the hash function of
+// map[T]struct{}, which package reflect finds if compiled code has it.
+func Hash(seed maphash.Seed, pointer any) uint64 {
+	v := reflect.ValueOf(pointer)
+	hasher := rtype.Hasher(reflect.MapOf(v.Type().Elem(), reflect.TypeFor[struct{}]()))
+	return uint64(hasher(v.UnsafePointer(), *(*uintptr)(unsafe.Pointer(&seed))))
+}
 
-// WriteHash is maphash.WriteComparable.
-func WriteHash(h *maphash.Hash, value any) { maphash.WriteComparable(h, value) }
+var hashState, _ = reflect.TypeFor[maphash.Hash]().FieldByName("state")
+
+// WriteHash is maphash.WriteComparable of the value at pointer.
+func WriteHash(h *maphash.Hash, pointer any) {
+	maphash.WriteComparable(h, struct{}{}) // mixes in what precedes any value
+	state := unsafe.Add(unsafe.Pointer(h), hashState.Offset)
+	*(*uint64)(state) = Hash(*(*maphash.Seed)(state), pointer)
+}
 
 // HKDFExpand is hkdf.Expand.
 func HKDFExpand(h func() hash.Hash, key []byte, info string, length int) ([]byte, error) {

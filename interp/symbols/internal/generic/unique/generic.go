@@ -3,14 +3,9 @@ package unique
 
 import "github.com/tfrepl/tfrepl/interp/symbols/internal/generic/compiled"
 
-type Handle[T comparable] struct {
-	_     [0]*T // handles of different types must not convert to each other
-	value compiled.Unique
-}
+// Handle is laid out as the real one, which compiled code may hand to a cell.
+type Handle[T comparable] struct{ value *T }
 
-func Make[T comparable](value T) Handle[T] { return Handle[T]{value: compiled.MakeUnique(value)} }
+func Make[T comparable](value T) Handle[T] { return Handle[T]{(*T)(compiled.Unique(&value))} }
 
-func (h Handle[T]) Value() T {
-	value, _ := compiled.UniqueValue(h.value).(T) // fails only for a nil interface
-	return value
-}
+func (h Handle[T]) Value() T { return *h.value }

@@ -7,6 +7,6 @@ import (
 	"github.com/tfrepl/tfrepl/interp/symbols/internal/generic/compiled"
 )
 
-func Comparable[T comparable](seed maphash.Seed, v T) uint64 { return compiled.Hash(seed, v) }
+func Comparable[T comparable](seed maphash.Seed, v T) uint64 { return compiled.Hash(seed, &v) }
 
-func WriteComparable[T comparable](h *maphash.Hash, x T) { compiled.WriteHash(h, x) }
+func WriteComparable[T comparable](h *maphash.Hash, x T) { compiled.WriteHash(h, &x) }
