@@ -83,17 +83,28 @@ func (t *Type) compiledMap() reflect.Type {
 	return nil
 }
 
+// hashingAsStored returns form, or its like with the hash function of t's storage form.
+// They differ if package reflect has found a part of one compiled, and made the other.
+func (t *Type) hashingAsStored(form reflect.Type) reflect.Type {
+	if t.hashesAs(form) {
+		return form
+	}
+	return rtype.WithHasher(form, t.storageForm())
+}
+
+func (t *Type) hashesAs(form reflect.Type) bool {
+	key := reflect.New(form.Key()).UnsafePointer()
+	return rtype.Hasher(form)(key, 1) == rtype.Hasher(t.storageForm())(key, 1)
+}
+
 // hashesOtherwise reports whether compiled code would miss the keys of a map in a value of t.
 func (t *Type) hashesOtherwise(seen map[*Type]bool) bool {
 	if seen[t] {
 		return false
 	}
 	seen[t] = true
-	if compiled := t.compiledMap(); compiled != nil {
-		key := reflect.New(compiled.Key()).UnsafePointer()
-		if rtype.Hasher(compiled)(key, 1) != rtype.Hasher(t.storageForm())(key, 1) {
-			return true
-		}
+	if compiled := t.compiledMap(); compiled != nil && !t.hashesAs(compiled) {
+		return true
 	}
 	return slices.ContainsFunc(t.parts(), func(part *Type) bool { return part.hashesOtherwise(seen) })
 }

@@ -110,6 +110,8 @@ func (b *publicBuilder) form(t *Type) reflect.Type {
 			fields[i] = reflect.StructField{Name: f.Name, Tag: reflect.StructTag(f.Tag), Type: part(f.Type)}
 		}
 		b.forms[t] = reflect.StructOf(fields)
+	case t.Kind == reflect.Map:
+		b.forms[t] = t.hashingAsStored(t.build(part))
 	default:
 		b.forms[t] = t.build(part)
 	}
