@@ -196,6 +196,7 @@ func TestFrozenHoldsWhereverAVariableIsRead(t *testing.T) {
 		"a traced branch": held(func(x *tf.Tensor) *tf.Tensor { return tf.Function(inBranch(times)).Call(x) }),
 		"within a branch": inBranch(held(times)),
 		"the variable":    func(x *tf.Tensor) *tf.Tensor { return x.Mul(held(func(*tf.Tensor) *tf.Tensor { return w })(x)) },
+		"a random draw":   held(func(x *tf.Tensor) *tf.Tensor { return times(x).Add(tf.RandomUniform()) }),
 		"a loop": held(func(x *tf.Tensor) *tf.Tensor {
 			return tf.While(func(y *tf.Tensor) *tf.Tensor { return y.Less(5) }, times, x)[0]
 		}),
@@ -215,6 +216,24 @@ func TestFrozenHoldsWhereverAVariableIsRead(t *testing.T) {
 	}
 	_, grads := tf.Gradients(func() *tf.Tensor { return traced.Call(x) }, w)
 	wantClose(t, "outside", grads[0], x)
+
+	input := tf.Variable(x)
+	for name, f := range map[string]func(*tf.Tensor) *tf.Tensor{
+		"a random draw": func(x *tf.Tensor) *tf.Tensor { return times(x).Add(tf.RandomUniform()) },
+		"a goroutine": func(x *tf.Tensor) *tf.Tensor {
+			y := make(chan *tf.Tensor)
+			go func() { y <- times(x) }()
+			return <-y
+		},
+		"a gradient of its own": func(x *tf.Tensor) *tf.Tensor {
+			_, grads := tf.Gradients(func() *tf.Tensor { return times(x).Mul(3) }, w)
+			return grads[0]
+		},
+	} {
+		if _, grads := tf.Gradients(func() *tf.Tensor { return held(f)(input) }, input, w); grads[0].Item() != 3 || grads[1] != nil {
+			t.Errorf("%s, of a variable: got %v", name, grads)
+		}
+	}
 }
 
 type scale struct{ k *tf.Tensor }

@@ -76,7 +76,7 @@ func (s scope) dispatch(k *kernel, inputs, outputs []*Tensor) []*Tensor {
 		case k.handles[i]:
 			watch.Variables.Send(t)
 		default:
-			inputs[i] = t.readInto(g, s.holding)
+			inputs[i] = t.readInto(g, s.hold)
 		}
 	}
 	s.site = s.siteToKeep(g)
@@ -90,7 +90,11 @@ func (s scope) dispatch(k *kernel, inputs, outputs []*Tensor) []*Tensor {
 	}
 	k.meaning.mark(inputs, outputs)
 	record(k, s.site, inputs, outputs)
-	if s.holding && readsVariable(k.def.Name) && outputs[0].differentiable() {
+	switch {
+	case s.hold == nil:
+	case !readsVariable(k.def.Name):
+		s.hold.hadEffects = s.hold.hadEffects || k.def.Stateful && k.def.Name != "Assert"
+	case outputs[0].differentiable():
 		stop := callerKernel("StopGradient", nil, outputs[:1])
 		outputs[0] = s.dispatch(stop, outputs[:1], nil)[0]
 	}

@@ -27,6 +27,11 @@ func Gradients(f func() *Tensor, sources ...*Tensor) (result *Tensor, gradients 
 			panic(errorf(op, []*Tensor{t}, "source %d has no gradient: want floats; write 3.0 for 3, or convert it with Cast", i))
 		}
 	}
+	if s := currentScope(); s.hold != nil && slices.ContainsFunc(sources, (*Tensor).IsVariable) {
+		s.hold = nil // which is meant for gradients that are taken outside it
+		s.run(func() { result, gradients = Gradients(f, sources...) })
+		return result, gradients
+	}
 	tp := idleTapes.Get().(*tape)
 	defer tp.recycle()
 	result = tp.watch(sources, func() *Tensor {
@@ -157,7 +162,7 @@ func CustomGradient(y *Tensor, backward func(upstream *Tensor) []*Tensor, inputs
 	}
 	markOpaque()
 	y = y.value()
-	if currentScope().holding {
+	if currentScope().hold != nil {
 		inputs = valuesOf(inputs) // or the rule would reach a variable past its reads
 	}
 	result := y.awaitingRule()

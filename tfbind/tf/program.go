@@ -129,7 +129,7 @@ func withSavedRank(t *Tensor, v graphdef.Value) *Tensor {
 // read returns the value of t, if that is a variable.
 func (p *program) read(t *Tensor) *Tensor {
 	if p.frozen[t] {
-		return t.readInto(currentScope().graphFor("ReadVariableOp", []*Tensor{t}), true)
+		return t.readInto(currentScope().graphFor("ReadVariableOp", []*Tensor{t}), new(hold))
 	}
 	return t.value()
 }

@@ -16,7 +16,12 @@ type scope struct {
 	site   *site // of all its ops, if they are not the caller's own
 
 	eagerly bool // its ops are meant to run just once, whatever is being traced
-	holding bool // no gradient reaches a variable through its reads
+	hold    *hold
+}
+
+// Under a hold, no gradient reaches a variable through its reads.
+type hold struct {
+	hadEffects bool // an op has drawn random numbers, or may have changed something
 }
 
 var (
@@ -54,10 +59,16 @@ func (s scope) run(f func()) {
 func Eagerly(f func()) { scope{device: currentScope().device, eagerly: true}.run(f) }
 
 func init() {
-	watch.HoldVariables = func(f func()) {
-		s := currentScope()
-		s.holding = true
+	watch.HoldVariables = func(f func()) (mayRepeat bool) {
+		outer := currentScope()
+		s := outer
+		s.hold = new(hold)
 		s.run(f)
+		if outer.hold != nil && s.hold.hadEffects {
+			outer.hold.hadEffects = true
+		}
+		isInner := s.trace != nil && s.trace.trace != nil && s.trace.trace.outer != nil
+		return !s.hold.hadEffects && !isInner
 	}
 }
 

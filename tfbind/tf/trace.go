@@ -63,7 +63,9 @@ func (g *Graph) follow(op, device string, body func() []*Tensor) {
 	defer openTraces.Add(^uint32(0))
 	defer g.trace.ended.Store(true)
 	s := scope{trace: g, device: device, site: currentScope().site}
-	s.holding = g.trace.outer != nil && currentScope().holding // a function's own trace serves other callers too
+	if g.trace.outer != nil { // a function's own trace serves other callers too
+		s.hold = currentScope().hold
+	}
 	s.run(func() {
 		for _, t := range body() {
 			if t != nil {

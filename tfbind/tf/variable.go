@@ -101,22 +101,22 @@ func (t *Tensor) value() *Tensor {
 		return t
 	}
 	s := currentScope()
-	return t.readInto(s.graphFor("ReadVariableOp", []*Tensor{t}), s.holding)
+	return t.readInto(s.graphFor("ReadVariableOp", []*Tensor{t}), s.hold)
 }
 
 func readsVariable(op string) bool {
 	return op == "ReadVariableOp" || op == "ResourceGather" || op == "ResourceGatherNd"
 }
 
-// readInto reads the variable t in g, or eagerly if g is nil. If it is held, no gradient
+// readInto reads the variable t in g, or eagerly if g is nil. Under a hold, no gradient
 // reaches it: not even zeros through a Cond, which would let an optimizer decay it.
-func (t *Tensor) readInto(g *Graph, held bool) *Tensor {
+func (t *Tensor) readInto(g *Graph, h *hold) *Tensor {
 	// A branch of a Cond that only reads is then a pure function, with a gradient.
 	for g != nil && g.trace != nil && g.trace.branch && !g.touches(t) {
 		g = g.trace.outer
 	}
 	var room [1]*Tensor
-	return scope{trace: g, holding: held}.dispatch(t.readKernel(), []*Tensor{t}, room[:0])[0]
+	return scope{trace: g, hold: h}.dispatch(t.readKernel(), []*Tensor{t}, room[:0])[0]
 }
 
 // snapshot reads an eager variable, unseen by traces and tapes.

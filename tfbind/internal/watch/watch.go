@@ -68,8 +68,9 @@ var (
 )
 
 // HoldVariables runs f so that no gradient reaches a variable through what f reads of it.
-// Package tf sets it.
-var HoldVariables func(f func())
+// mayRepeat tells that a custom gradient may run f again: it had no effects, and is in no
+// traced branch or loop. Package tf sets it.
+var HoldVariables func(f func()) (mayRepeat bool)
 
 // NaNChecks counts the calls of tf.CheckNaN that are running.
 var NaNChecks atomic.Int32
