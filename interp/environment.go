@@ -11,14 +11,19 @@ import (
 	"github.com/tfrepl/tfrepl/interp/internal/source"
 )
 
-func changeFolder(e *execution, args string) (err error) {
-	folder := loadPath(args)
+// destination returns the folder that %cd's argument names, given the one before the present.
+func destination(args, previous string) (string, error) {
 	switch args {
 	case "", "~":
-		folder, err = os.UserHomeDir()
+		return os.UserHomeDir()
 	case "-":
-		folder = os.Getenv("OLDPWD")
+		return previous, nil
 	}
+	return loadPath(args), nil
+}
+
+func changeFolder(e *execution, args string) error {
+	folder, err := destination(args, os.Getenv("OLDPWD"))
 	before, _ := os.Getwd() // which may have been removed
 	if err == nil {
 		err = os.Chdir(folder)

@@ -51,27 +51,23 @@ type exporter struct {
 // folders has the folder in which the cells would run by now, and the one before it.
 type folders struct{ now, before string }
 
-// find returns the file that a command's argument names.
-func (f *folders) find(args string) string {
-	path := loadPath(args)
+// find returns the file that a cell would mean by path.
+func (f *folders) find(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
-	if real, err := filepath.EvalSymlinks(f.now + "/" + path); err == nil && strings.Contains(path, "..") {
-		return real // since .. leads out of a link's target
+	if strings.Contains(path, "..") { // which leads out of a link's target
+		if real, err := filepath.EvalSymlinks(f.now + "/" + path); err == nil {
+			return real
+		}
 	}
 	return filepath.Join(f.now, path)
 }
 
 // change follows a %cd. The folder may be one that the cells have yet to make.
 func (f *folders) change(args string, mayFail bool) {
-	folder := f.find(args)
-	switch args {
-	case "", "~":
-		folder, _ = os.UserHomeDir() // without one, the cell fails
-	case "-":
-		folder = f.before
-	}
+	folder, _ := destination(args, f.before) // without a home, the cell fails
+	folder = f.find(folder)
 	if _, err := os.Stat(folder); folder != "" && (err == nil || !mayFail) {
 		f.now, f.before = folder, f.now
 	}
@@ -143,7 +139,7 @@ func (e *exporter) command(line source.Command) error {
 		}
 		return nil
 	case "%load":
-		inner, cells, err := e.enter(e.folders.find(line.Args))
+		inner, cells, err := e.enter(e.folders.find(loadPath(line.Args)))
 		if err != nil {
 			return err
 		}
