@@ -88,8 +88,9 @@ func (t *translator) assertion(assertion *ssa.TypeAssert) {
 	if checksReceiver(assertion) {
 		t.guardNil(x, machine.ErrNilPointer)
 	}
-	t.boxedOrAsserted[t.describe(assertion.AssertedType)] = true
-	t.apply(assertion, operation.Assert{From: t.describe(assertion.X.Type()), To: t.describe(assertion.AssertedType), CommaOK: assertion.CommaOk}, x)
+	asserted := t.describe(assertion.AssertedType)
+	t.boxedOrAsserted[asserted] = true
+	t.apply(assertion, operation.Assert{From: t.describe(assertion.X.Type()), To: asserted, CommaOK: assertion.CommaOk}, x)
 }
 
 // checksReceiver reports whether an assertion is how go/ssa checks that the

@@ -55,11 +55,13 @@ func (u *upgrader) walk(v reflect.Value) {
 			u.walk(variables)
 		}
 	case reflect.Struct:
-		if m, ok := v.Addr().Interface().(*sync.Map); ok {
-			u.walkSyncMap(m)
+		if v.Type() == syncMapType {
+			u.walkSyncMap(v.Addr().Interface().(*sync.Map))
+			return
 		}
+		isContext := v.Type().PkgPath() == "context"
 		for i := range v.NumField() {
-			if isPlainData(v.Type(), i) {
+			if !isContext || isFixedInContext(v.Field(i).Type()) {
 				u.walk(v.Field(i))
 			}
 		}
@@ -91,11 +93,16 @@ func (u *upgrader) walkMap(m reflect.Value) {
 	}
 }
 
+var syncMapType = reflect.TypeFor[sync.Map]()
+
 func (u *upgrader) walkSyncMap(m *sync.Map) {
 	for oldKey, oldElem := range m.Range {
 		entry, changed := u.upgraded(reflect.ValueOf([2]any{oldKey, oldElem}))
-		if _, isFound := m.Load(oldKey); !changed || !isFound { // a NaN key is not
+		if !changed {
 			continue
+		}
+		if _, isFound := m.Load(oldKey); !isFound {
+			continue // a NaN key
 		}
 		// Other goroutines must find the entry all the while.
 		key := entry.Index(0).Interface()
@@ -137,22 +144,24 @@ func (u *upgrader) mayHoldInterface(t reflect.Type) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		holds = u.mayHoldInterface(t.Elem())
 	case reflect.Struct:
-		holds = t == reflect.TypeFor[sync.Map]()
-		for i := 0; i < t.NumField() && !holds; i++ {
-			holds = isPlainData(t, i) && u.mayHoldInterface(t.Field(i).Type)
+		holds = t == syncMapType || t.PkgPath() == "context"
+		for i := 0; i < t.NumField() && !holds && isPlainData(t); i++ {
+			holds = u.mayHoldInterface(t.Field(i).Type)
 		}
 	}
 	u.holds[t] = holds
 	return holds
 }
 
-// isPlainData reports whether a field of a struct type only holds values. Other types, such
-// as a server, have goroutines of their own that a walk would race with.
-func isPlainData(t reflect.Type, field int) bool {
+// isFixedInContext reports whether a context's field is a key, a value or a parent, which never change.
+func isFixedInContext(field reflect.Type) bool {
+	return field == anyType || field.PkgPath() == "context"
+}
+
+// isPlainData reports whether a struct type only holds values. Others, such as a server,
+// have goroutines of their own that a walk would race with.
+func isPlainData(t reflect.Type) bool {
 	switch t.PkgPath() {
-	case "context": // whose keys, values and parents never change
-		part := t.Field(field).Type
-		return part == reflect.TypeFor[any]() || part.PkgPath() == "context"
 	case "", "errors", "fmt", "container/list", "container/ring", "github.com/tfrepl/tfrepl/tfbind/nn", "storage":
 		return true
 	}
