@@ -37,10 +37,11 @@ func (l frozen) pass(in signal) signal {
 		out = run(inputs)
 		out.tensors = mapped(out.tensors, valueOf)
 	})
+	if !mayRepeat {
+		return out
+	}
 	for i, y := range out.tensors {
-		if mayRepeat {
-			out.tensors[i] = onlyThrough(y, func(inputs []*tf.Tensor) *tf.Tensor { return run(inputs).tensors[i] }, inputs)
-		}
+		out.tensors[i] = onlyThrough(y, func(inputs []*tf.Tensor) *tf.Tensor { return run(inputs).tensors[i] }, inputs)
 	}
 	return out
 }

@@ -124,13 +124,11 @@ func (l *groupNorm) ForwardMasked(x, mask *tf.Tensor, _ bool) (y, next *tf.Tenso
 	l.mustMatch(x, w[0], 0)
 	last := x.Rank() - 1
 	grouped, axes := withLastAxes(widened(x), x, last, l.groups, n/l.groups), append(axesFrom(1, last), last+1)
-	mean := func(t *tf.Tensor) *tf.Tensor {
-		if mask == nil {
-			return t.MeanKeepDims(axes...)
-		}
+	mean := func(t *tf.Tensor) *tf.Tensor { return t.MeanKeepDims(axes...) }
+	if mask != nil {
 		keep := mask.ExpandDims(-1).ExpandDims(-1)
-		count := keep.Cast(t.DType()).SumKeepDims(axes...).Mul(n / l.groups)
-		return tf.Where(keep, t, 0).SumKeepDims(axes...).Div(count.Maximum(1))
+		count := keep.Cast(grouped.DType()).SumKeepDims(axes...).Mul(n / l.groups).Maximum(1)
+		mean = func(t *tf.Tensor) *tf.Tensor { return tf.Where(keep, t, 0).SumKeepDims(axes...).Div(count) }
 	}
 	centred := grouped.Sub(mean(grouped))
 	y = normalize(centred, mean(centred.Square()), l.epsilon, w[0].Reshape(l.groups, -1), w[1].Reshape(l.groups, -1))

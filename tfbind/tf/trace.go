@@ -62,9 +62,10 @@ func (g *Graph) follow(op, device string, body func() []*Tensor) {
 	openTraces.Add(1)
 	defer openTraces.Add(^uint32(0))
 	defer g.trace.ended.Store(true)
-	s := scope{trace: g, device: device, site: currentScope().site}
+	around := currentScope()
+	s := scope{trace: g, device: device, site: around.site}
 	if g.trace.outer != nil { // a function's own trace serves other callers too
-		s.hold = currentScope().hold
+		s.hold = around.hold
 	}
 	s.run(func() {
 		for _, t := range body() {

@@ -43,32 +43,49 @@ func (f *Func) checkUnknownSizes(body *Graph, inputs []Spec) {
 	if !body.toldUnknown.Load() {
 		return
 	}
-	anyTaken := false
-	sameWith := func(pretend sizesByAxis, anyFloats bool) (same bool) {
-		isRefused := refuses(func() {
-			_ = Try(func() {
-				same = tracePairing{map[*Tensor]*Tensor{}, anyFloats}.same(body.trace, f.traceFor(inputs, pretend).trace)
-			})
-		})
-		anyTaken = anyTaken || !isRefused
-		return same || isRefused
-	}
-	const large = 4099
-	var fault string
-	switch at := slices.IndexFunc(trialSizes, func(sizes sizesByAxis) bool { return !sameWith(sizes, false) }); {
-	case at < 0 && !sameWith(sizesByAxis{large}, false):
-		fault = "it runs other ops when that size is large"
-	case at < 0 && !anyTaken:
-		fault = "panics for each size that was tried in its place"
-	case at < 0:
-	case sameWith(trialSizes[at], true): // which made-up inputs might not show
-		fault = "computes a floating-point constant from it"
-	default:
-		fault = f.compareOnSamples(body.trace, inputs)
-	}
-	if fault != "" {
+	if fault := f.faultWithOtherSizes(body.trace, inputs); fault != "" {
 		panic(errorf("", nil, "the function uses the -1 that Shape, Size or Rank gives for an unknown size, and %s; take the size at run time from op.Shape, or give it in tf.Input", fault))
 	}
+}
+
+// faultWithOtherSizes returns "" if general owes nothing to the -1, or treats it rightly.
+func (f *Func) faultWithOtherSizes(general *trace, inputs []Spec) string {
+	anyTaken := false
+	for _, sizes := range trialSizes {
+		other, isTaken := f.pretending(sizes, inputs)
+		anyTaken = anyTaken || isTaken
+		switch {
+		case !isTaken || sameTraces(general, other, false):
+		case sameTraces(general, other, true): // which made-up inputs might not show
+			return "computes a floating-point constant from it"
+		default:
+			return f.compareOnSamples(general, inputs)
+		}
+	}
+	const large = 4099
+	other, isTaken := f.pretending(sizesByAxis{large}, inputs)
+	switch {
+	case isTaken && !sameTraces(general, other, false):
+		return "it runs other ops when that size is large"
+	case !isTaken && !anyTaken:
+		return "panics for each size that was tried in its place"
+	}
+	return ""
+}
+
+// pretending traces f while Shape reports sizes. The trace is nil if an op fails, and
+// isTaken false if f's own code panics.
+func (f *Func) pretending(sizes sizesByAxis, inputs []Spec) (tr *trace, isTaken bool) {
+	isRefused := refuses(func() { _ = Try(func() { tr = f.traceFor(inputs, sizes).trace }) })
+	return tr, !isRefused
+}
+
+// sameTraces is false if other is nil. anyFloats is as in [tracePairing].
+func sameTraces(general, other *trace, anyFloats bool) (same bool) {
+	if other != nil {
+		_ = Try(func() { same = tracePairing{map[*Tensor]*Tensor{}, anyFloats}.same(general, other) })
+	}
+	return same
 }
 
 // refuses reports whether trace panics, as a function may that checks a made-up size.
